@@ -1,0 +1,1 @@
+"""A fast constituency parser for ordinary CPUs."""
