@@ -1,0 +1,151 @@
+"""Token and sentence F1 on the untokenized dev documents of CRAFT and MASC, and the speed of both.
+
+Usage: python benchmarks/tokenizing.py [DATA_FOLDER]
+"""
+
+import argparse
+import re
+import time
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Iterator
+from difflib import SequenceMatcher
+from pathlib import Path
+from typing import NamedTuple
+
+from fastrnn.sentences import split_sentences
+from fastrnn.textfile import read_lines, read_text
+from fastrnn.tokenizer import line_ranges, tokenize
+
+METHOD = """\
+Each dev tree's words are looked for in the documents, in order, ignoring white space and the style
+of quotes. A tree with no exact place there is left out, with the text around it that no tree
+covers. A token or sentence is right when both its ends are. A predicted one counts if it overlaps
+a placed tree. Speeds are the best CPU time of five runs over the same documents, on one thread.
+"""
+ESCAPES = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
+PLAIN_QUOTES = str.maketrans("“”‘’`", "\"\"'''")
+
+Range = tuple[int, int]
+
+
+class Gold(NamedTuple):
+    """A tree, and the range of each of its words in the text."""
+
+    tree: str
+    tokens: list[Range]
+
+
+def tree_words(tree: str) -> list[str]:
+    words = re.findall(r" ([^() ]+)\)", tree)
+    return [re.sub("-[LR][RSC]B-", lambda found: ESCAPES[found[0]], word) for word in words]
+
+
+def letters(text: str) -> tuple[str, list[Range]]:
+    """The visible characters with plain quotes, and the range of text that each stands for."""
+    found = list(re.finditer(r"``|''|[^\s\ufeff]", text))
+    plain = "".join('"' if len(each[0]) == 2 else each[0] for each in found)
+    return plain.translate(PLAIN_QUOTES), [each.span() for each in found]
+
+
+def place_trees(trees: list[str], text: str) -> list[Gold]:
+    """The trees that can be found in the text, which holds them in order among other things."""
+    plain, places = letters(text)
+    words = [[letters(word)[0] for word in tree_words(tree)] for tree in trees]
+    wanted = ["".join(sentence) for sentence in words]
+    # Long sentences that occur once are anchors, and the others are looked for between them.
+    anchors = {
+        index: start
+        for index, sentence in enumerate(wanted)
+        if len(sentence) >= 30
+        and (start := plain.find(sentence)) >= 0
+        and plain.find(sentence, start + 1) < 0
+    }
+    by_place = sorted(anchors, key=anchors.__getitem__)
+    blocks = SequenceMatcher(None, list(anchors), by_place, False).get_matching_blocks()
+    ordered = [index for _, start, size in blocks for index in by_place[start : start + size]]
+    placed, at = [], 0
+    for index, sentence in enumerate(wanted):
+        ahead = ordered[bisect_left(ordered, index) :][:1]
+        if ahead == [index]:
+            start = anchors[index] if anchors[index] >= at else -1
+        else:
+            start = plain.find(sentence, at, anchors[ahead[0]] if ahead else len(plain))
+        if start >= 0:
+            tokens, at = [], start
+            for word in words[index]:
+                tokens.append((places[at][0], places[at + len(word) - 1][1]))
+                at += len(word)
+            placed.append(Gold(trees[index], tokens))
+    return placed
+
+
+def read_corpus(folder: Path) -> tuple[list[str], list[str]]:
+    """The dev documents and the dev trees, in the same order."""
+    paths = sorted((folder / "untokenized" / "dev").iterdir())
+    return ["".join(read_text(path)) for path in paths], list(read_lines(folder / "dev.mrg"))
+
+
+def predict(documents: list[str]) -> Iterator[list[Range]]:
+    """The tokens of each sentence, as ranges of the joined documents."""
+    before = 0
+    for document in documents:
+        for tokens, offset in split_sentences([document]):
+            offsets = [(a, b) for a, b in (tokens.offsets + before + offset).tolist()]
+            for first, last in zip(tokens.bounds, tokens.bounds[1:], strict=False):
+                yield offsets[first:last]
+        before += len(document)
+
+
+def f1(gold: list[Range], predicted: list[Range], covered: bytearray) -> str:
+    predicted = [(start, end) for start, end in predicted if any(covered[start:end])]
+    right = (Counter(gold) & Counter(predicted)).total()
+    return (
+        f"F1 {200 * right / (len(gold) + len(predicted)):.2f} "
+        f"(precision {100 * right / len(predicted):.2f}, recall {100 * right / len(gold):.2f})"
+    )
+
+
+def best_time(work: Callable[[], object]) -> float:
+    times = []
+    for _ in range(5):
+        start = time.process_time()
+        work()
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def report(folder: Path) -> None:
+    documents, trees = read_corpus(folder)
+    text = "".join(documents)
+    gold = [placed.tokens for placed in place_trees(trees, text)]
+    predicted = list(predict(documents))
+    covered = bytearray(len(text))
+    for sentence in gold:
+        start, end = sentence[0][0], sentence[-1][1]
+        covered[start:end] = b"\1" * (end - start)
+    print(f"{folder.name}: {len(documents)} documents, {len(gold)} of {len(trees)} trees placed")
+    tokens = [[token for sentence in side for token in sentence] for side in (gold, predicted)]
+    sentences = [[(each[0][0], each[-1][1]) for each in side] for side in (gold, predicted)]
+    print("  tokens    ", f1(*tokens, covered))
+    print("  sentences ", f1(*sentences, covered))
+
+    lines = "".join(" ".join(text[start:end].split()) + "\n" for start, end in sentences[1])
+    for name, work in [
+        ("tokenizing", lambda: tokenize(lines, line_ranges(lines))),
+        ("splitting and tokenizing", lambda: [list(split_sentences([d])) for d in documents]),
+    ]:
+        print(f"  {name}: {1e6 * best_time(work) / len(tokens[1]):.3f} microseconds a token")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", nargs="?", type=Path, default=Path("../shared/data"))
+    data = parser.parse_args().data
+    print(METHOD)
+    for corpus in ("craft", "masc"):
+        report(data / corpus)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,429 @@
+"""The tokenizer's inner loop.
+
+Text is read through its skeleton: a byte for each character, ASCII or one of the classes below.
+Each run of the skeleton between white space is copied out in lower case, with a byte for each
+character as a reader sees it (a letter with its accents, an emoji sequence, "-LRB-"), and cut into
+tokens. No rule looks further than a fixed distance past the token it takes, so time is linear.
+"""
+
+from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
+from libc.stdint cimport INT32_MAX, int32_t, uint64_t
+from libc.string cimport memset, strchr
+
+import numpy as np
+
+ctypedef unsigned char byte
+
+cpdef enum Class:
+    LETTER = 128  # of a script without capitals
+    MARK, JOINER, SYMBOL, FLAG_HALF, DASH, ELLIPSIS, DEGREE, WIDE_STOP
+
+cpdef enum Role:
+    PREFIX = 1  # keeps the hyphen after it
+    ABBREVIATION = 2  # keeps its full stop
+    NUMBERING = 4  # keeps its full stop before a number
+    CLITIC = 8  # split off with the apostrophe before it
+    ELIDED = 16  # keeps the apostrophe before it
+    DOMAIN = 32  # ends a host name
+    CLIPPED = 64  # keeps the apostrophe after it
+    FUSED = 128  # two words; the role is this times the length of the first
+
+cdef enum:
+    SLOT_BITS = 11
+    SLOTS = 2048
+    LONGEST_LISTED = 8
+    LONGEST_HOST = 96
+    PADDING = 16  # zeros on both sides of a run, so that rules may look around freely
+
+ctypedef struct Lexicon:
+    uint64_t keys[SLOTS]
+    int roles[SLOTS]
+
+ctypedef struct Run:
+    const Lexicon* lexicon
+    byte* text
+    int32_t* starts  # where each byte of text begins and ends in the original
+    int32_t* ends
+    int length
+    bint has_address_sign  # whether a host name or an e-mail address is worth looking for
+    bint in_single_quotes
+    const byte* after  # the skeleton from the end of the run to the end of the sentence
+    const byte* sentence_end
+
+
+cdef inline bint is_space(byte c) noexcept nogil:
+    return c <= c' '
+
+
+cdef inline bint is_digit(byte c) noexcept nogil:
+    return c'0' <= c <= c'9'
+
+
+cdef inline bint is_letter(byte c) noexcept nogil:
+    return c'a' <= c <= c'z' or c == LETTER
+
+
+cdef inline bint is_word(byte c) noexcept nogil:
+    return is_letter(c) or is_digit(c) or c == c'_'
+
+
+cdef inline bint among(byte c, const char* choices) noexcept nogil:
+    return c != 0 and strchr(choices, c) != NULL
+
+
+cdef inline byte before(const byte* text) noexcept nogil:
+    return (text - 1)[0]
+
+
+cdef inline byte lower(byte c) noexcept nogil:
+    return c + 32 if c'A' <= c <= c'Z' else c
+
+
+cdef inline int match(const byte* text, const char* shape) noexcept nogil:
+    """The length of `shape` if the text begins with it, else 0. In it, 9 is any digit."""
+    cdef int i = 0
+    while shape[i]:
+        if not (is_digit(text[i]) if shape[i] == c'9' else text[i] == shape[i]):
+            return 0
+        i += 1
+    return i
+
+
+cdef inline int whole(const byte* text, const char* shape) noexcept nogil:
+    """As `match`, if no more of a word follows."""
+    cdef int length = match(text, shape)
+    return 0 if is_word(text[length]) else length
+
+
+cdef inline int count_letters(const byte* text, int most) noexcept nogil:
+    cdef int i = 0
+    while i < most and is_letter(text[i]):
+        i += 1
+    return i
+
+
+cdef inline int find_slot(
+    const Lexicon* lexicon, const byte* word, int length, uint64_t* key
+) noexcept nogil:
+    cdef int i
+    key[0] = 0
+    for i in range(length):
+        key[0] = key[0] << 8 | word[i]
+    cdef int slot = (key[0] * 0x9E3779B97F4A7C15ULL) >> (64 - SLOT_BITS)
+    while lexicon.keys[slot] != 0 and lexicon.keys[slot] != key[0]:
+        slot = (slot + 1) % SLOTS
+    return slot
+
+
+cdef inline int role(const Run* run, const byte* word, int length) noexcept nogil:
+    cdef uint64_t key
+    if length > LONGEST_LISTED:
+        return 0
+    return run.lexicon.roles[find_slot(run.lexicon, word, length, &key)]
+
+
+cdef int listed(const Run* run, const byte* text, int wanted) noexcept nogil:
+    """The length of the word here if it has the wanted role, else 0."""
+    cdef int length = count_letters(text, LONGEST_LISTED)
+    return length if not is_word(text[length]) and role(run, text, length) & wanted else 0
+
+
+cdef byte escaped_bracket(const byte* text, const byte* end) noexcept nogil:
+    if end - text < 5 or text[4] != c'-' or lower(text[3]) != c'b':
+        return 0
+    if not among(lower(text[1]), b"lr") or not among(lower(text[2]), b"rsc"):
+        return 0
+    return c'(' if lower(text[1]) == c'l' else c')'
+
+
+cdef int read_run(Run* run, const byte* skeleton, int at) noexcept nogil:
+    """Fills the run that begins at a visible character, and returns where it ends."""
+    cdef int n = 0, end = run.sentence_end - skeleton
+    cdef byte c
+    cdef byte* text = run.text
+    run.has_address_sign = False
+    while at < end and not is_space(skeleton[at]):
+        c = lower(skeleton[at])
+        at += 1
+        if c == JOINER:
+            continue
+        if c == FLAG_HALF and text[n - 1] == FLAG_HALF:
+            text[n - 1] = SYMBOL
+        elif n == 0 or not (
+            c == MARK or c == SYMBOL and text[n - 1] == SYMBOL and skeleton[at - 2] == JOINER
+        ):
+            run.starts[n] = at - 1
+            if c == c'-' and escaped_bracket(skeleton + at - 1, run.sentence_end):
+                c = escaped_bracket(skeleton + at - 1, run.sentence_end)
+                at += 4
+            run.has_address_sign |= text[n - 1] in b".@:"
+            text[n] = c
+            n += 1
+        run.ends[n - 1] = at
+    memset(text + n, 0, PADDING)
+    run.length = n
+    run.after = skeleton + at
+    return at
+
+
+cdef int path_length(const byte* text, int i) noexcept nogil:
+    """The length of a URL whose path begins at `i`, less the sentence's own punctuation."""
+    cdef int depth = 0, length = i
+    while 0 < text[i] <= LETTER and not among(text[i], b'<>"[]{}'):
+        depth += (text[i] == c'(') - (text[i] == c')')
+        if depth < 0:
+            break
+        i += 1
+        if not among(text[i - 1], b".,;:!?'(*"):
+            length = i
+    return length
+
+
+cdef int address_length(const Run* run, const byte* text) noexcept nogil:
+    """The length of the URL, host name or e-mail address here, or 0."""
+    cdef int i = count_letters(text, 8), last_dot = 0, host_end = 0
+    cdef bint mail = False, plain = True
+    if i and match(text + i, b"://") or match(text, b"www.") and is_word(text[4]):
+        return path_length(text, i + (3 if text[i] == c':' else 1))
+    i = match(text, b"mailto:")
+    while i < LONGEST_HOST and (is_word(text[i]) or text[i] in b".-+@" and is_word(text[i + 1])):
+        if text[i] == c'.':
+            last_dot = i
+            if plain and listed(run, text + i + 1, DOMAIN):
+                host_end = i + 1 + count_letters(text + i + 1, LONGEST_LISTED)
+        elif text[i] == c'@':
+            mail, last_dot = True, 0
+        plain &= text[i] not in b"+@"
+        i += 1
+    if mail and last_dot and not is_word(text[i]):
+        return i
+    if host_end and (text[host_end] == c'/' or match(text + host_end, b":99")):
+        return path_length(text, host_end)
+    return host_end if host_end and not (host_end < i and text[host_end] == c'.') else 0
+
+
+cdef bint keeps_stop(const Run* run, const byte* word, int length) noexcept nogil:
+    """Whether the full stop after a word belongs to it. That which ends a sentence never does."""
+    cdef int i = 0, part, roles = role(run, word, length)
+    cdef const byte* rest = word + length + 1
+    cdef byte following = rest[0]
+    if match(rest, b"..") or not is_letter(word[length - 1]):
+        return False
+    while rest[0] in b"\"')]}":
+        rest += 1
+    if rest[0] == 0:
+        rest = run.after
+        while rest < run.sentence_end and (is_space(rest[0]) or rest[0] == JOINER):
+            rest += 1
+        if following == 0 and rest < run.sentence_end:
+            following = rest[0]
+        while rest < run.sentence_end and (
+            is_space(rest[0]) or rest[0] == JOINER or rest[0] in b"\"')]}"
+        ):
+            rest += 1
+        if rest == run.sentence_end:
+            return False
+    if following in b",;" or roles & ABBREVIATION or roles & NUMBERING and is_digit(following):
+        return True
+    while True:  # An initial, or a row of them such as Ph.D.
+        part = count_letters(word + i, 3)
+        i += part + 1
+        if part == 0 or part == 3 or word[i - 1] != c'.':
+            return False
+        if i > length:
+            return part == 1 or part < length
+
+
+cdef bint links(const Run* run, const byte* word, int i, bint numeric) noexcept nogil:
+    """Whether the word goes on past the punctuation at `i`, which a letter or digit follows."""
+    cdef const byte* text = word + i
+    cdef int length
+    if text[0] == c'.':  # But for a footnote's number.
+        return not (
+            i >= 3 and is_digit(text[1]) and count_letters(word, min(i, 32)) == i
+            and not role(run, word, i) & NUMBERING
+        )
+    if text[0] == c'-':
+        return role(run, word, i) & PREFIX
+    if text[0] == c"'":
+        return is_letter(before(text)) and is_letter(text[1]) and not listed(run, text + 1, CLITIC)
+    if text[0] == c'&':
+        length = count_letters(text + 1, 3)
+        return i <= 3 and not numeric and 0 < length < 3 and text[length + 1] != c';'
+    if not numeric:
+        return False
+    if text[0] == c',':
+        return match(text, b",999") and not is_digit(text[4])
+    if text[0] == c':':
+        return match(text, b":99") and text[1] < c'6' and not is_digit(text[3])
+    return text[0] == c'/' and is_digit(text[1])
+
+
+cdef int word_length(const Run* run, const byte* word) noexcept nogil:
+    cdef int i = whole(word, b"9999-99-99") or whole(word, b"999-999-9999") or match(word, b"mm-h")
+    cdef bint numeric = True
+    while True:
+        while is_word(word[i]):
+            numeric &= is_digit(word[i])
+            i += 1
+        if i > 1 and whole(word + i - 1, b"n't"):
+            return i - 1
+        if word[i] == 0 or not is_word(word[i + 1]) or not links(run, word, i, numeric):
+            break
+        i += 1
+    cdef int first = role(run, word, i) // FUSED
+    if first:
+        return first
+    if word[i] == c'.':
+        return i + keeps_stop(run, word, i)
+    if word[i] == c'$':
+        return i + (i <= 2 and is_letter(word[i - 1]))
+    if whole(word + i, b"'") and word[i + 1] != c"'" and not run.in_single_quotes:
+        return i + (i > 3 and match(word + i - 2, b"in") > 0 or role(run, word, i) & CLIPPED > 0)
+    if word[i] in b"+#" and is_letter(word[0]):  # Ca2+, C++, C#
+        first = i + 1 + (word[i + 1] == word[i])
+        return i if is_word(word[first]) or word[first] == c'/' else first
+    return i
+
+
+cdef int apostrophe_length(Run* run, const byte* text) noexcept nogil:
+    """The length of a clitic, a clipped word or a quotation mark."""
+    cdef bint opens = not is_word(before(text)) and not among(before(text), b".,!?)")
+    cdef int length = listed(run, text + 1, (CLITIC | ELIDED) if opens else CLITIC)
+    if text[1] == c"'":
+        return 2
+    if whole(text, b"'n'"):
+        return 3
+    if opens and (whole(text, b"'tis") or whole(text, b"'twas")):
+        return 2
+    if opens and not length:
+        length = whole(text + 1, b"99s") or whole(text + 1, b"99")
+    if length and not (opens and text[length + 1] == c"'"):
+        return length + 1
+    run.in_single_quotes = opens and text[1] != 0
+    return 1
+
+
+cdef int emoticon_length(const byte* text) noexcept nogil:
+    cdef bint alone = before(text) == 0
+    cdef int i = 1 + (text[1] in b"-'^")
+    if text[0] not in b":;=":
+        i = whole(text, b"<3") or whole(text, b"^_^") or whole(text, b"-_-")
+        return i if alone else 0
+    if not among(text[i], b"()[]dpo/\\|*" if alone else b"()"):
+        return 0
+    i += 1
+    while i < 8 and text[i] == text[i - 1] and text[i] in b"()":
+        i += 1
+    return i if text[i] == 0 or alone and text[i] in b".,!?" else 0
+
+
+cdef int token_length(Run* run, const byte* text) noexcept nogil:
+    cdef byte c = text[0]
+    cdef int length
+    if is_word(c):
+        length = address_length(run, text) if run.has_address_sign else 0
+        return length or word_length(run, text)
+    if c == c"'":
+        return apostrophe_length(run, text)
+    if not is_word(before(text)) and (
+        c in b"#@" and is_letter(text[1])
+        or c == c'.' and is_digit(text[1]) and not among(before(text), b")]\"'")
+    ):
+        return 1 + word_length(run, text + 1)
+    if c == DEGREE:
+        return 1 + (text[1] in b"cfk" and not is_word(text[2]))
+    if c == c'&':  # An HTML entity.
+        length = 1 + count_letters(text + 1, 6)
+        if length > 2 and text[length] == c';':
+            return length + 1
+    if c == c'`':
+        run.in_single_quotes = text[1] != c
+        return 1 + (text[1] == c)
+    length = emoticon_length(text)
+    if length:
+        return length
+    length = 1
+    if c in b"!?":
+        while text[length] in b"!?":
+            length += 1
+    elif c in b".-*=#/+<>~|&$^" or c == DASH:
+        while text[length] == c:
+            length += 1
+    return length
+
+
+cdef class Scanner:
+    """Cuts text into tokens. It does not change once made, so threads can share it."""
+
+    cdef Lexicon lexicon
+    cdef byte ascii_classes[128]
+    cdef object stand_in
+
+    def __cinit__(self, dict roles, stand_in):
+        cdef uint64_t key
+        cdef bytes word
+        if len(roles) > SLOTS // 2 or any(len(word) > LONGEST_LISTED for word in roles):
+            raise ValueError("too many listed words, or one that is too long")
+        for word in roles:
+            slot = find_slot(&self.lexicon, word, len(word), &key)
+            self.lexicon.keys[slot] = key
+            self.lexicon.roles[slot] = roles[word]
+        self.stand_in = stand_in
+        for code in range(128):
+            self.ascii_classes[code] = stand_in(chr(code))
+
+    cpdef bytes skeleton(self, str text):
+        """The stand-in of each character."""
+        cdef bytes result = PyBytes_FromStringAndSize(NULL, len(text))
+        cdef byte* out = <byte*>PyBytes_AS_STRING(result)
+        cdef Py_UCS4 c
+        for c in text:
+            out[0] = self.ascii_classes[c] if c < 128 else self.stand_in(c)
+            out += 1
+        return result
+
+    def scan(self, str text not None, const int32_t[:, ::1] ranges not None, bint spaces_only):
+        """Token offsets (tokens, 2) and sentence bounds (sentences + 1) for ranges of text."""
+        cdef Py_ssize_t sentence, total = 0, longest = 0
+        if ranges.shape[1] != 2:
+            raise ValueError("ranges must have two columns")
+        for sentence in range(ranges.shape[0]):
+            if not 0 <= ranges[sentence, 0] <= ranges[sentence, 1] <= len(text):
+                raise ValueError(f"range {sentence} is not within the text")
+            total += ranges[sentence, 1] - ranges[sentence, 0]
+            longest = max(longest, ranges[sentence, 1] - ranges[sentence, 0])
+        if total > INT32_MAX - PADDING:
+            raise ValueError("too much text for 32-bit offsets")
+
+        offsets_array = np.empty((total, 2), np.int32)
+        bounds_array = np.zeros(ranges.shape[0] + 1, np.int32)
+        cdef int32_t[:, ::1] offsets = offsets_array
+        cdef int32_t[::1] bounds = bounds_array
+        cdef int32_t[:, ::1] places = np.empty((2, longest + 1), np.int32)
+        cdef bytearray scratch = bytearray(longest + 2 * PADDING)
+        cdef bytes classes = self.skeleton(text)
+        cdef const byte* skeleton = classes
+        cdef int at, i, count = 0
+        cdef Run run
+        run.lexicon = &self.lexicon
+        run.text = <byte*>scratch + PADDING
+        run.starts, run.ends = &places[0, 0], &places[1, 0]
+        with nogil:
+            for sentence in range(ranges.shape[0]):
+                at = ranges[sentence, 0]
+                run.sentence_end = skeleton + ranges[sentence, 1]
+                run.in_single_quotes = False
+                while skeleton + at < run.sentence_end:
+                    if is_space(skeleton[at]):
+                        at += 1
+                        continue
+                    at = read_run(&run, skeleton, at)
+                    i = 0
+                    while i < run.length:
+                        offsets[count, 0] = run.starts[i]
+                        i += run.length if spaces_only else token_length(&run, run.text + i)
+                        offsets[count, 1] = run.ends[i - 1]
+                        count += 1
+                bounds[sentence + 1] = count
+        return offsets_array[:count].copy(), bounds_array
