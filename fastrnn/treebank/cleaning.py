@@ -80,8 +80,8 @@ def clean(nodes: Nodes, *, function_tags: bool = False) -> Nodes | None:
     shorten = without_indices if function_tags else category
     labels, length = list(map(shorten, nodes.labels)), len(nodes.words)
     outer = 0
-    while outer < len(labels) and labels[outer] in WRAPPERS and nodes.ends[outer] == length:
-        if nodes.starts[outer] > 0:
+    for label, start, end in zip(labels, nodes.starts, nodes.ends, strict=True):
+        if label not in WRAPPERS or end - start < length:
             break
         outer += 1
     labels[:outer] = [TOP]

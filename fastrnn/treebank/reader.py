@@ -9,11 +9,12 @@ from pathlib import Path
 from fastrnn.brackets import BracketError, from_brackets
 from fastrnn.errors import InputError
 from fastrnn.nodes import TOP, WRAPPERS, Nodes
-from fastrnn.textfile import read_lines
+from fastrnn.textfile import FilePath, display_name, read_lines
 from fastrnn.tree import Tree
 from fastrnn.treebank.cleaning import clean
 
-StrPath = str | os.PathLike[str]
+# A tree, its file and its first line.
+Located = tuple[Tree, str, int]
 
 _SUFFIXES = (".mrg", ".parse", ".tree", ".trees", ".ptb", ".psd", ".penn")
 _BACKUPS = ("~", ".bak", ".orig")
@@ -25,7 +26,7 @@ _NO_PARSE = re.compile(rf"[\s(]*+({_WRAPPER})?[\s(]*+\)[\s)]*")
 
 
 def read_trees(
-    path: StrPath,
+    path: FilePath,
     *,
     function_tags: bool = False,
     skip_malformed: bool = False,
@@ -53,16 +54,16 @@ def read_trees(
 
 
 def located_trees(
-    paths: Iterable[StrPath],
+    paths: Iterable[FilePath],
     *,
     function_tags: bool = False,
     on_malformed: Callable[[InputError], object] | None = None,
     encoding: str | None = None,
-) -> Iterator[tuple[Tree, str, int]]:
+) -> Iterator[Located]:
     """Yield each cleaned tree of some files and folders, with its file and first line."""
     for path in paths:
         for file in _treebank_files(os.fspath(path), encoding):
-            name = file_name(file)
+            name = display_name(file)
             for first, text in _blocks(read_lines(file, encoding=encoding)):
                 try:
                     yield from _block_trees(text, name, first, function_tags)
@@ -73,8 +74,8 @@ def located_trees(
 
 
 def located_parses(
-    path: StrPath, expected: int, *, function_tags: bool = False, encoding: str | None = None
-) -> list[tuple[Tree, str, int]]:
+    path: FilePath, expected: int, *, function_tags: bool = False, encoding: str | None = None
+) -> list[Located]:
     """Read a parser's output, with the empty tree for each sentence that it failed on.
 
     Parsers mark a failure with `(())` or a blank line. Blank lines count only where they bring a
@@ -82,7 +83,7 @@ def located_parses(
     """
     if os.path.isdir(path):
         return list(located_trees([path], function_tags=function_tags, encoding=encoding))
-    name = file_name(os.fspath(path))
+    name = display_name(path)
     lines = list(read_lines(path, encoding=encoding))
     empty = Tree(Nodes((), (), (TOP,), (0,), (0,)))
     parses = []
@@ -101,14 +102,7 @@ def is_failed_parse(text: str) -> bool:
     return _NO_PARSE.fullmatch(text) is not None
 
 
-def file_name(path: str) -> str:
-    """What a message calls a file."""
-    return "standard input" if path == "-" else path
-
-
-def _block_trees(
-    text: str, name: str, first: int, function_tags: bool
-) -> list[tuple[Tree, str, int]]:
+def _block_trees(text: str, name: str, first: int, function_tags: bool) -> list[Located]:
     trees, line = [], 0
     try:
         for nodes, line in from_brackets(text):
@@ -141,7 +135,8 @@ def _blocks(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
             if depth <= 0:
                 ended = margin <= indent or text[0] != "(" or _OPENS_SENTENCE.match(text)
             else:
-                ended = margin <= indent and not awaits_word and _OPENS_SENTENCE.match(text)
+                just_opened = depth == 1 and awaits_word
+                ended = margin <= indent and not just_opened and _OPENS_SENTENCE.match(text)
             if ended:
                 yield first, "\n".join(block)
                 block = []

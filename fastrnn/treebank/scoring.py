@@ -20,7 +20,6 @@ _SAME_LABEL = {"PRT": "ADVP"}
 class Tally(NamedTuple):
     """The counts for one sentence. `mismatch` says how its words differ, if they do."""
 
-    number: int
     matched: int
     gold: int
     predicted: int
@@ -79,14 +78,18 @@ def tally(
     max_length: int | None = None,
     binarized: bool = False,
     function_tags: bool = False,
+    name: Callable[[int], str] = "sentence {}".format,
 ) -> list[Tally]:
-    """The counts for each sentence that is short enough, numbered from 1 among all sentences."""
+    """The counts for each sentence that is short enough.
+
+    `name` says what a message calls a sentence, given its number from 1.
+    """
     golds, guesses = _sentences(gold, "gold"), _sentences(predicted, "predicted")
     if len(golds) != len(guesses):
-        raise InputError(_unequal_counts(golds, guesses))
+        raise InputError(_unequal_counts(golds, guesses, name))
     shorten = without_indices if function_tags else category
     return [
-        _tally_sentence(number, truth, guess, binarized, shorten)
+        _tally_sentence(truth, guess, name(number), binarized, shorten)
         for number, (truth, guess) in enumerate(zip(golds, guesses, strict=True), 1)
         if max_length is None or len(truth.words) <= max_length
     ]
@@ -96,7 +99,7 @@ def refuse_mismatches(tallies: Iterable[Tally]) -> None:
     """Raise for the first sentence whose words are not the gold ones."""
     for row in tallies:
         if row.mismatch:
-            raise InputError(f"sentence {row.number} differs: {row.mismatch}")
+            raise InputError(row.mismatch)
 
 
 def percent(part: float, whole: float) -> float:
@@ -156,22 +159,22 @@ def _mismatch(gold: Nodes, guess: Nodes) -> str:
     return f"its length is {len(wanted)} in gold but {len(found)} in predicted"
 
 
-def _unequal_counts(golds: Sequence[Nodes], guesses: Sequence[Nodes]) -> str:
+def _unequal_counts(
+    golds: Sequence[Nodes], guesses: Sequence[Nodes], name: Callable[[int], str]
+) -> str:
     counts = " and ".join(
         f"{len(trees)} {side} tree{'' if len(trees) == 1 else 's'}"
         for side, trees in (("gold", golds), ("predicted", guesses))
     )
     for number, (gold, guess) in enumerate(zip(golds, guesses, strict=False), 1):
         if mismatch := _mismatch(gold, guess):
-            return f"{counts}; sentence {number} is the first to differ: {mismatch}"
-    return f"{counts}; sentence {min(len(golds), len(guesses)) + 1} is the first with no partner"
+            return f"{counts}; {name(number)} is the first to differ: {mismatch}"
+    return f"{counts}; {name(min(len(golds), len(guesses)) + 1)} is the first with no partner"
 
 
 def _labelled_brackets(
-    nodes: Nodes, gold_tags: Sequence[str], shorten: Callable[[str], str]
+    nodes: Nodes, tags: Sequence[str], shorten: Callable[[str], str]
 ) -> Counter[object]:
-    # A sentence with other words than the gold one has only its own tags to go by.
-    tags = gold_tags if len(gold_tags) == len(nodes.tags) else nodes.tags
     moved = [0, *accumulate(tag not in _DELETED for tag in tags)]
     phrases = list(zip(map(shorten, nodes.labels), nodes.starts, nodes.ends, strict=True))
     return Counter(
@@ -181,27 +184,28 @@ def _labelled_brackets(
     )
 
 
-def _binary_brackets(nodes: Nodes, gold_tags: Sequence[str]) -> Counter[object]:
-    tags = gold_tags if len(gold_tags) == len(nodes.tags) else nodes.tags
+def _binary_brackets(nodes: Nodes, tags: Sequence[str]) -> Counter[object]:
     spans = {(start, end) for _, start, end in intermediate_phrases(nodes, tags)}
     spans.update(zip(nodes.starts, nodes.ends, strict=True))
     return Counter((start, end) for start, end in spans if end - start > 1)
 
 
 def _tally_sentence(
-    number: int, gold: Nodes, guess: Nodes, binarized: bool, shorten: Callable[[str], str]
+    gold: Nodes, guess: Nodes, name: str, binarized: bool, shorten: Callable[[str], str]
 ) -> Tally:
     tags = list(map(shorten, gold.tags))
+    missing, mismatch = bool(gold.words and not guess.words), _mismatch(gold, guess)
+    # Gold tags decide what is punctuation, except in a parse of other words.
     wanted, found = (
-        _binary_brackets(nodes, tags) if binarized else _labelled_brackets(nodes, tags, shorten)
-        for nodes in (gold, guess)
+        _binary_brackets(*side) if binarized else _labelled_brackets(*side, shorten)
+        for side in ((gold, tags), (guess, guess.tags if mismatch else tags))
     )
     words = sum(tag not in _DELETED for tag in tags)
-    missing, mismatch = bool(gold.words and not guess.words), _mismatch(gold, guess)
     if missing or mismatch:
-        return Tally(number, 0, wanted.total(), found.total(), words, 0, missing, mismatch)
+        mismatch = mismatch and f"{name} differs: {mismatch}"
+        return Tally(0, wanted.total(), found.total(), words, 0, missing, mismatch)
     right_tags = sum(
         left == right and left not in _DELETED
         for left, right in zip(tags, map(shorten, guess.tags), strict=True)
     )
-    return Tally(number, (wanted & found).total(), wanted.total(), found.total(), words, right_tags)
+    return Tally((wanted & found).total(), wanted.total(), found.total(), words, right_tags)

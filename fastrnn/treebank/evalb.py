@@ -1,0 +1,244 @@
+"""The behaviour and report of evalb, Sekine and Collins's scorer, for comparing with papers.
+
+Unlike `scoring`, it takes one tree a line, lets each side's own tags decide what is deleted, and
+leaves out of the totals any sentence whose words then differ.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate, compress
+from typing import NamedTuple
+
+from fastrnn.brackets import BracketError, from_brackets, quote
+from fastrnn.errors import InputError
+from fastrnn.nodes import Nodes
+from fastrnn.textfile import display_name, read_lines
+from fastrnn.treebank.reader import is_failed_parse
+from fastrnn.treebank.scoring import percent
+
+_VALID, _ERROR, _SKIP = range(3)
+_RULE = "=" * 76
+_HEADINGS = (
+    "  Sent.                        Matched  Bracket   Cross        Correct Tag",
+    " ID  Len.  Stat. Recal  Prec.  Bracket gold test Bracket Words  Tags Accracy",
+    _RULE,
+)
+_FUNCTION_TAGS = re.compile("[-=].*")
+
+
+@dataclass
+class Parameters:
+    """A parameter file. Each key that it leaves out has evalb's default."""
+
+    numbers: dict[str, int] = field(
+        default_factory=lambda: {"DEBUG": 0, "MAX_ERROR": 10, "CUTOFF_LEN": 40, "LABELED": 1}
+    )
+    deleted: set[str] = field(default_factory=set)
+    deleted_for_length: set[str] = field(default_factory=set)
+    equal_labels: set[frozenset[str]] = field(default_factory=set)
+    equal_words: set[frozenset[str]] = field(default_factory=set)
+
+
+class _Sentence(NamedTuple):
+    length: int
+    words: list[str]
+    tags: list[str]
+    brackets: list[tuple[str, int, int]]
+
+
+class _Row(NamedTuple):
+    length: int
+    status: int
+    matched: int = 0
+    gold: int = 0
+    test: int = 0
+    crossing: int = 0
+    words: int = 0
+    right_tags: int = 0
+
+
+def read_parameters(path: str) -> Parameters:
+    parameters = Parameters()
+    for number, line in enumerate(read_lines(path), 1):
+        match line.split():
+            case []:
+                pass
+            case [first, *_] if first.startswith("#"):
+                pass
+            case [key, value, *_] if key in parameters.numbers and value.isdecimal():
+                parameters.numbers[key] = int(value)
+            case ["DELETE_LABEL", label, *_]:
+                parameters.deleted.add(label)
+            case ["DELETE_LABEL_FOR_LENGTH", label, *_]:
+                parameters.deleted_for_length.add(label)
+            case ["EQ_LABEL", left, right, *_]:
+                parameters.equal_labels.add(frozenset((left, right)))
+            case ["EQ_WORD", left, right, *_]:
+                parameters.equal_words.add(frozenset((left, right)))
+            case _:
+                raise InputError(
+                    f"{display_name(path)}, line {number}: {quote(line)} is not a supported "
+                    "evalb parameter"
+                )
+    return parameters
+
+
+def read_line(line: str) -> Nodes:
+    """A line as it is written, under one more root: evalb takes several trees on a line."""
+    trees = from_brackets(f"(TOP {'' if is_failed_parse(line) else line})")
+    if len(trees) > 1:
+        raise BracketError("a ')' closes nothing")
+    return trees[0][0]
+
+
+def read_sentences(path: str, *, encoding: str | None = None) -> list[Nodes]:
+    sentences = []
+    for number, line in enumerate(read_lines(path, encoding=encoding), 1):
+        try:
+            sentences.append(read_line(line))
+        except BracketError as error:
+            raise InputError(
+                f"{display_name(path)}, line {number}: {error}; --evalb takes one tree a line, "
+                "which 'fastrnn treebank clean' gives"
+            ) from None
+    return sentences
+
+
+def report(
+    gold: Sequence[Nodes],
+    test: Sequence[Nodes],
+    parameters: Parameters,
+    warn: Callable[[str], object],
+) -> Iterator[str]:
+    """The lines of evalb's report. The first phrase of each sentence is not scored."""
+    if any(nodes.words for nodes in [*gold[len(test) :], *test[len(gold) :]]):
+        raise InputError(f"the gold file has {len(gold)} lines but the test file {len(test)}")
+    yield from _HEADINGS
+    rows = []
+    errors, limit = 0, parameters.numbers["MAX_ERROR"]
+    for number, pair in enumerate(zip(gold, test, strict=False), 1):
+        wanted, found = (_prepare(nodes, parameters) for nodes in pair)
+        if not found.words:
+            row = _Row(wanted.length, _SKIP)
+        elif mismatch := _mismatch(wanted, found, parameters):
+            warn(f"{number} : {mismatch}")
+            # evalb allows one error more than its limit.
+            if errors > limit:
+                raise InputError(f"stopped at sentence {number}: MAX_ERROR is {limit}")
+            errors += 1
+            row = _Row(wanted.length, _ERROR)
+        else:
+            row = _score(wanted, found, parameters)
+        rows.append(row)
+        yield (
+            f"{number:4}  {row.length:3}    {row.status}  {_recall_and_precision(row)}"
+            f"   {row.matched:3}    {row.gold:3}  {row.test:3}    {row.crossing:3}"
+            f"   {row.words:4}  {row.right_tags:4}   {percent(row.right_tags, row.words):6.2f}"
+        )
+    yield _RULE
+    yield _total_line(_total(rows))
+    yield "=== Summary ==="
+    cutoff = parameters.numbers["CUTOFF_LEN"]
+    yield from _summary("All", rows)
+    yield from _summary(f"len<={cutoff}", [row for row in rows if row.length <= cutoff])
+
+
+def _same(left: str, right: str, pairs: set[frozenset[str]]) -> bool:
+    return left == right or frozenset((left, right)) in pairs
+
+
+def _prepare(nodes: Nodes, parameters: Parameters) -> _Sentence:
+    keep = [tag not in parameters.deleted for tag in nodes.tags]
+    moved = [0, *accumulate(keep)]
+    labels = [_FUNCTION_TAGS.sub("", label) for label in nodes.labels]
+    brackets = [
+        (label, moved[start], moved[end])
+        for label, start, end in list(zip(labels, nodes.starts, nodes.ends, strict=True))[1:]
+        if moved[start] < moved[end] and label not in parameters.deleted
+    ]
+    length = sum(tag not in parameters.deleted_for_length for tag in nodes.tags)
+    words, tags = list(compress(nodes.words, keep)), list(compress(nodes.tags, keep))
+    return _Sentence(length, words, tags, brackets)
+
+
+def _mismatch(gold: _Sentence, test: _Sentence, parameters: Parameters) -> str:
+    if len(gold.words) != len(test.words):
+        return f"Length unmatch ({len(gold.words)}|{len(test.words)})"
+    for left, right in zip(gold.words, test.words, strict=True):
+        if not _same(left, right, parameters.equal_words):
+            return f"Words unmatch ({left}|{right})"
+    return ""
+
+
+def _score(gold: _Sentence, test: _Sentence, parameters: Parameters) -> _Row:
+    unmatched: dict[tuple[int, int], list[str]] = {}
+    for label, start, end in test.brackets:
+        unmatched.setdefault((start, end), []).append(label)
+    matched = 0
+    for label, start, end in gold.brackets:
+        for other in unmatched.get((start, end), ()):
+            if not parameters.numbers["LABELED"] or _same(label, other, parameters.equal_labels):
+                unmatched[start, end].remove(other)
+                matched += 1
+                break
+    spans = {(start, end) for _, start, end in gold.brackets}
+    crossing = sum(
+        any(left < start < right < end or start < left < end < right for left, right in spans)
+        for _, start, end in test.brackets
+        if (start, end) not in spans
+    )
+    right_tags = sum(
+        _same(left, right, parameters.equal_labels)
+        for left, right in zip(gold.tags, test.tags, strict=True)
+    )
+    brackets = len(gold.brackets), len(test.brackets)
+    return _Row(gold.length, _VALID, matched, *brackets, crossing, len(gold.words), right_tags)
+
+
+def _total(rows: Sequence[_Row]) -> _Row:
+    return _Row(*map(sum, zip(_Row(0, 0), *rows, strict=True)))
+
+
+def _recall_and_precision(row: _Row) -> str:
+    return f"{percent(row.matched, row.gold):6.2f} {percent(row.matched, row.test):6.2f}"
+
+
+def _total_line(total: _Row) -> str:
+    brackets = (
+        f"{'':16}{_recall_and_precision(total)}"
+        f" {total.matched:6} {total.gold:5} {total.test:5}  {total.crossing:5}"
+    )
+    accuracy = percent(total.right_tags, total.words)
+    tags = f"  {total.words:5} {total.right_tags:5}   {accuracy:6.2f}"
+    return brackets + tags if total.gold and total.test else tags
+
+
+def _summary(title: str, rows: Sequence[_Row]) -> Iterator[str]:
+    statuses = Counter(row.status for row in rows)
+    valid = [row for row in rows if row.status == _VALID]
+    total = _total(valid)
+
+    def share(holds: Callable[[_Row], bool]) -> float:
+        return percent(sum(map(holds, valid)), len(valid))
+
+    counts = {
+        "Number of sentence": len(rows),
+        "Number of Error sentence": statuses[_ERROR],
+        "Number of Skip  sentence": statuses[_SKIP],
+        "Number of Valid sentence": len(valid),
+    }
+    measures = {
+        "Bracketing Recall": percent(total.matched, total.gold),
+        "Bracketing Precision": percent(total.matched, total.test),
+        "Bracketing FMeasure": percent(2 * total.matched, total.gold + total.test),
+        "Complete match": share(lambda row: row.matched == row.gold == row.test),
+        "Average crossing": total.crossing / max(len(valid), 1),
+        "No crossing": share(lambda row: row.crossing == 0),
+        "2 or less crossing": share(lambda row: row.crossing <= 2),
+        "Tagging accuracy": percent(total.right_tags, total.words),
+    }
+    yield from ("", f"-- {title} --")
+    yield from (f"{name:26}= {count:6}" for name, count in counts.items())
+    yield from (f"{name:26}= {value:6.2f}" for name, value in measures.items())
