@@ -6,10 +6,11 @@ Usage: python benchmarks/tokenizing.py [DATA_FOLDER]
 import argparse
 import re
 import time
-from bisect import bisect_left
+from bisect import bisect, bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterator
 from difflib import SequenceMatcher
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -80,10 +81,15 @@ def place_trees(trees: list[str], text: str) -> list[Gold]:
     return placed
 
 
-def read_corpus(folder: Path) -> tuple[list[str], list[str]]:
-    """The dev documents and the dev trees, in the same order."""
+def read_corpus(folder: Path) -> tuple[list[str], list[str], list[str]]:
+    """The dev documents, their genres and the dev trees, in the same order."""
     paths = sorted((folder / "untokenized" / "dev").iterdir())
-    return ["".join(read_text(path)) for path in paths], list(read_lines(folder / "dev.mrg"))
+    genres = dict(line.split("\t")[1:] for line in read_lines(folder / "documents.tsv"))
+    return (
+        ["".join(read_text(path)) for path in paths],
+        [genres[path.stem] for path in paths],
+        list(read_lines(folder / "dev.mrg")),
+    )
 
 
 def predict(documents: list[str]) -> Iterator[list[Range]]:
@@ -92,7 +98,7 @@ def predict(documents: list[str]) -> Iterator[list[Range]]:
     for document in documents:
         for tokens, offset in split_sentences([document]):
             offsets = [(a, b) for a, b in (tokens.offsets + before + offset).tolist()]
-            for first, last in zip(tokens.bounds, tokens.bounds[1:], strict=False):
+            for first, last in pairwise(tokens.bounds):
                 yield offsets[first:last]
         before += len(document)
 
@@ -115,27 +121,47 @@ def best_time(work: Callable[[], object]) -> float:
     return min(times)
 
 
-def report(folder: Path) -> None:
-    documents, trees = read_corpus(folder)
-    text = "".join(documents)
-    gold = [placed.tokens for placed in place_trees(trees, text)]
-    predicted = list(predict(documents))
-    covered = bytearray(len(text))
+def hard_wrap(text: str, width: int) -> str:
+    """The text with some spaces turned into line feeds, so that offsets stay as they are."""
+    return re.sub(rf"(?=.{{{width + 1}}})(.{{1,{width}}}) ", "\\1\n", text)
+
+
+def report_accuracy(name: str, documents: list[str], placed: list[Gold]) -> None:
+    gold = [each.tokens for each in placed]
+    sides = gold, list(predict(documents))
+    covered = bytearray(sum(map(len, documents)))
     for sentence in gold:
         start, end = sentence[0][0], sentence[-1][1]
         covered[start:end] = b"\1" * (end - start)
-    print(f"{folder.name}: {len(documents)} documents, {len(gold)} of {len(trees)} trees placed")
-    tokens = [[token for sentence in side for token in sentence] for side in (gold, predicted)]
-    sentences = [[(each[0][0], each[-1][1]) for each in side] for side in (gold, predicted)]
-    print("  tokens    ", f1(*tokens, covered))
-    print("  sentences ", f1(*sentences, covered))
+    tokens = [[token for sentence in side for token in sentence] for side in sides]
+    sentences = [[(each[0][0], each[-1][1]) for each in side] for side in sides]
+    print(f"  {name}: tokens {f1(*tokens, covered)}; sentences {f1(*sentences, covered)}")
 
-    lines = "".join(" ".join(text[start:end].split()) + "\n" for start, end in sentences[1])
+
+def report_speed(documents: list[str]) -> None:
+    text, sentences = "".join(documents), list(predict(documents))
+    lines = "".join(" ".join(text[each[0][0] : each[-1][1]].split()) + "\n" for each in sentences)
     for name, work in [
         ("tokenizing", lambda: tokenize(lines, line_ranges(lines))),
         ("splitting and tokenizing", lambda: [list(split_sentences([d])) for d in documents]),
     ]:
-        print(f"  {name}: {1e6 * best_time(work) / len(tokens[1]):.3f} microseconds a token")
+        each = best_time(work) / sum(map(len, sentences))
+        print(f"  {name}: {1e6 * each:.3f} microseconds a token")
+
+
+def report(folder: Path) -> None:
+    documents, genres, trees = read_corpus(folder)
+    placed = place_trees(trees, "".join(documents))
+    print(f"{folder.name}: {len(documents)} documents, {len(placed)} of {len(trees)} trees placed")
+    report_accuracy("all", documents, placed)
+    if len(set(genres)) == 1:
+        report_accuracy("wrapped at 72", [hard_wrap(each, 72) for each in documents], placed)
+    else:
+        ends = list(accumulate(map(len, documents)))
+        for genre in sorted(set(genres)):
+            chosen = [each for each in placed if genres[bisect(ends, each.tokens[0][0])] == genre]
+            report_accuracy(genre, documents, chosen)
+    report_speed(documents)
 
 
 def main() -> None:

@@ -228,7 +228,7 @@ cdef bint keeps_stop(const Run* run, const byte* word, int length) noexcept nogi
     while True:  # An initial, or a row of them such as Ph.D.
         part = count_letters(word + i, 3)
         i += part + 1
-        if part == 0 or part == 3 or word[i - 1] != c'.':
+        if part == 0 or part == 3 or word[i - 1] != c'.' or word[i - 2] == LETTER:
             return False
         if i > length:
             return part == 1 or part < length
@@ -243,8 +243,8 @@ cdef bint links(const Run* run, const byte* word, int i, bint numeric) noexcept 
             i >= 3 and is_digit(text[1]) and count_letters(word, min(i, 32)) == i
             and not role(run, word, i) & NUMBERING
         )
-    if text[0] == c'-':
-        return role(run, word, i) & PREFIX
+    if text[0] == c'-':  # After one letter it may be a range, as in E-H.
+        return role(run, word, i) & PREFIX and (i > 1 or count_letters(text + 1, 3) == 3)
     if text[0] == c"'":
         return is_letter(before(text)) and is_letter(text[1]) and not listed(run, text + 1, CLITIC)
     if text[0] == c'&':
@@ -260,7 +260,10 @@ cdef bint links(const Run* run, const byte* word, int i, bint numeric) noexcept 
 
 
 cdef int word_length(const Run* run, const byte* word) noexcept nogil:
-    cdef int i = whole(word, b"9999-99-99") or whole(word, b"999-999-9999") or match(word, b"mm-h")
+    cdef int i = (
+        match(word, b"9999-99-99t99:99:99") or whole(word, b"9999-99-99")
+        or whole(word, b"999-999-9999") or match(word, b"mm-h") or match(word, b"x-ray")
+    )
     cdef bint numeric = True
     while True:
         while is_word(word[i]):
@@ -280,7 +283,7 @@ cdef int word_length(const Run* run, const byte* word) noexcept nogil:
         return i + (i <= 2 and is_letter(word[i - 1]))
     if whole(word + i, b"'") and word[i + 1] != c"'" and not run.in_single_quotes:
         return i + (i > 3 and match(word + i - 2, b"in") > 0 or role(run, word, i) & CLIPPED > 0)
-    if word[i] in b"+#" and is_letter(word[0]):  # Ca2+, C++, C#
+    if word[i] in b"+#" and i <= 3 and is_letter(word[0]):  # Ca2+, C++, C#
         first = i + 1 + (word[i + 1] == word[i])
         return i if is_word(word[first]) or word[first] == c'/' else first
     return i

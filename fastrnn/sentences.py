@@ -18,7 +18,8 @@ LONGEST_SENTENCE = 1 << 16  # characters
 _BEHIND = 512
 _AHEAD = 256
 _LONGEST_CANDIDATE = 48
-_NARROWEST_WRAP = 45
+_NEAR = 80
+_USUAL_WRAP = 45
 _WIDEST_WRAP = 160
 
 _TITLES = frozenset(TITLES.split())
@@ -39,7 +40,7 @@ _OPENERS = frozenset(
 _LINKS = frozenset(
     b"""
     a an the and or but of to in on at by for from with as than that between into is are was were
-    has have had its his her their our my your said
+    has have had its his her their our my your said The
     """.split()
 )
 # Words after which a single capital is a label and not an initial.
@@ -63,13 +64,14 @@ _CANDIDATE = re.compile(
     % {b"ellipsis": Class.ELLIPSIS, b"wide": Class.WIDE_STOP}
 )
 _FOLLOWING = re.compile(rb"([ \r\n]{0,%d})([^\r\n]{0,%d})" % (_AHEAD, _AHEAD))
-_FIRST_WORD = re.compile(rb"""["'`(\[ ]*([\w\x80]*)(\.?)""")
+_FIRST_WORD = re.compile(rb"""["'`(\[ ]*([\w\x80]*)""")
 _LAST_WORD = re.compile(rb"[\w.'\x80%c]*" % Class.DEGREE)  # for reversed text
 _INITIALS = re.compile(rb"[a-z]|(?:[a-z]{1,2}\.)+[a-z]{1,2}")
 _NUMBER = rb"(?:\d{1,3}(?:\.\d\d?)*|[A-Za-z]|[ivx]{2,4}|[IVX]{2,4})"
 _ITEM_NUMBER = re.compile(_NUMBER)
 _ITEM = re.compile(rb"(?:[-*+%c%c]|\#+|\(?%s[.)]) " % (Class.SYMBOL, Class.DASH, _NUMBER))
 _RULE = re.compile(rb"[-=*_~#]{3,}")
+_NAME = re.compile(rb"(?:[A-Z]\w*\b *){1,3}")
 _SPEAKER = re.compile(
     rb"(?:[A-Z][\w.]* ){1,3}(?:said|says|asked|asks|cried|replied|shouted|exclaimed|whispered)\b"
 )
@@ -144,7 +146,7 @@ class _Splitter:
         following = _FOLLOWING.match(text, at if is_line_end else candidate.end())
         assert following is not None
         gap, ahead = following.groups()
-        line_ends = len((gap + b".").splitlines()) - 1
+        line_ends = _count_line_ends(gap)
         if line_ends > 1:
             return True
         arrived = final or following.end() < len(text)
@@ -152,17 +154,29 @@ class _Splitter:
         if is_line_end:
             if not arrived:
                 return None
-            lines = (text[max(at - _BEHIND, 0) : at]).translate(None, _INVISIBLE).splitlines()
+            lines = text[max(at - _BEHIND, 0) : at].translate(None, _INVISIBLE).splitlines()
             in_item = _ITEM.match(text, self.start, at) is not None
             return _ends_at_line_end([b"", b"", *lines][-2:], ahead.rstrip(), in_item)
-        behind = text[max(at - 80, self.start) : at].translate(None, _INVISIBLE)
+        behind = text[max(at - _NEAR, self.start) : at].translate(None, _INVISIBLE)
         if line_ends and text[at] == ord(".") and _is_plain_stop(behind):
             return True
         if not arrived:
             return None
         if text[at] == Class.WIDE_STOP:
             return True
-        return _ends_at_stop(behind, text[at], bool(candidate["closers"]), ahead)
+        closed = bool(candidate["closers"])
+        if closed and _NAME.fullmatch(ahead):  # The verb of "Why?" Ann asked is on the next line.
+            following = _FOLLOWING.match(text, following.end())
+            assert following is not None
+            if _count_line_ends(following[1]) < 2:
+                if not final and following.end() == len(text):
+                    return None
+                ahead = ahead.rstrip() + b" " + following[2]
+        return _ends_at_stop(behind, text[at], closed, ahead)
+
+
+def _count_line_ends(gap: bytes) -> int:
+    return len((gap + b".").splitlines()) - 1
 
 
 def _last_word(behind: bytes) -> bytes:
@@ -183,18 +197,31 @@ def _is_plain_stop(behind: bytes) -> bool:
     )
 
 
+def _first_word(ahead: bytes) -> bytes:
+    word = _FIRST_WORD.match(ahead)
+    assert word is not None
+    return word[1]
+
+
+def _is_lower(word: bytes) -> bool:
+    """False of words such as mRNA and p53, which may begin a sentence as they are."""
+    return word.isalpha() and word.islower()
+
+
 def _ends_at_stop(behind: bytes, stop: int, closed: bool, ahead: bytes) -> bool:
-    """Whether a stop ends its sentence, given the sentence's last words and the rest of the line."""
-    first = _FIRST_WORD.match(ahead)
-    assert first is not None
-    word = first[1]
+    """Whether a stop ends its sentence, given the text before it and the rest of the line.
+
+    `closed` says that a closing quote or bracket comes with the stop.
+    """
+    word = _first_word(ahead)
     if ahead[:1] in (b".", b",", b";", b":", b")", b"!", b"?"):
         return False
-    if not closed and behind.rfind(b"(") > max(behind.rfind(b")"), 0) and b")" in ahead[:80]:
+    if not closed and behind.rfind(b"(") > max(behind.rfind(b")"), 0) and b")" in ahead[:_NEAR]:
         return False
-    is_lower = word.isalpha() and word.islower()
+    # Some people write no capitals at all.
+    goes_on = _is_lower(word) and not (behind.islower() and len(behind) < _NEAR)
     if stop in b"!?":
-        return not (closed and _SPEAKER.match(ahead)) and not (is_lower and not behind.islower())
+        return not goes_on and not (closed and _SPEAKER.match(ahead))
     if stop == Class.ELLIPSIS or behind.endswith((b".", b". ")):
         return word[:1].isupper() and word != b"I"
     if not closed and _ITEM_NUMBER.fullmatch(behind):
@@ -202,19 +229,27 @@ def _ends_at_stop(behind: bytes, stop: int, closed: bool, ahead: bytes) -> bool:
     last = _last_word(behind)
     if _is_plain_stop(behind):
         # Before a small letter, a short word is likely to be an abbreviation that is not listed.
-        doubtful = closed or (last.isalpha() and len(last) < 5)
-        return not (is_lower and doubtful) or behind.islower() and len(behind) < 80
-    if last.lower() in _TITLES and not closed:
-        return last == b"ms" and word[:1].isupper()
+        return not (goes_on and (closed or (last.isalpha() and len(last) < 5)))
+    if not word[:1].isupper():
+        return False
+    return closed or _ends_at_abbreviation(behind, last, word, ahead)
+
+
+def _ends_at_abbreviation(behind: bytes, last: bytes, word: bytes, ahead: bytes) -> bool:
+    """Whether the abbreviation `last` ends its sentence, before the capitalised `word`."""
+    if last.lower() in _TITLES:
+        return last == b"ms"  # milliseconds
     if last.lower() in _NUMBERINGS:
-        return word.isalpha() and not is_lower and (last.islower() or len(word) > 3 or word in _OPENERS)
-    if not word[:1].isupper() or (first[2] and len(word) == 1):
+        return word.isalpha() and (last.islower() or word.istitle())
+    if ahead[1:2] == b".":
         return False
     if len(last) == 1:
-        previous = b"".join(behind[:-1].lower().split()[-1:])
-        if last.islower() or previous in _LABELLED or previous[-1:] == bytes([Class.DEGREE]):
+        previous = b"".join(behind[:-1].split()[-1:])
+        is_pronoun = last == b"I" and previous.islower()
+        is_label = previous.lower() in _LABELLED or previous.endswith((b"/", bytes([Class.DEGREE])))
+        if last.islower() or is_pronoun or is_label:
             return True
-    return closed or word in _OPENERS or last == b"etc"
+    return word in _OPENERS or last == b"etc"
 
 
 def _ends_at_line_end(lines: list[bytes], ahead: bytes, in_item: bool) -> bool:
@@ -222,22 +257,24 @@ def _ends_at_line_end(lines: list[bytes], ahead: bytes, in_item: bool) -> bool:
     previous, line = (line.strip() for line in lines)
     if len(line) > _WIDEST_WRAP or _RULE.fullmatch(line) or _RULE.fullmatch(ahead):
         return True
-    word = ahead.partition(b" ")[0]
-    width = max(len(previous), len(ahead), _NARROWEST_WRAP)
+    word, last = _first_word(ahead), line.rpartition(b" ")[2]
+    width = max(len(previous), len(ahead))
+    is_prose = line[:1].islower() or (
+        line.count(b" ") > 2 and not line.istitle() and (word == b"I" or word not in _OPENERS)
+    )
+    if not is_prose:
+        width = max(width, _USUAL_WRAP)
     # The next word would have fitted, with room to spare for a ragged margin.
-    is_short = len(line) + 1 + len(word) < 0.75 * width or len(ahead) > _WIDEST_WRAP
+    is_short = len(line) + 1 + len(ahead.partition(b" ")[0]) < 0.75 * width
     if _ITEM.match(ahead) and (in_item or is_short or line.endswith((b":", b";", b"."))):
         return True
-    first = _FIRST_WORD.match(ahead)
-    assert first is not None
-    if first[1].isalpha() and first[1].islower():
-        return len(ahead) > _WIDEST_WRAP and line.rpartition(b" ")[2] not in _LINKS
-    last = line.rpartition(b" ")[2]
     if last in _LINKS or last.lower().removesuffix(b".") in _TITLES or last.endswith((b"-", b"(")):
         return False
-    if last.endswith(b","):
-        return is_short and line.count(b" ") < 3 and first[1] in _OPENERS
-    # A paragraph that was wrapped just before may be narrower than any that is assumed.
-    if line[:1].islower() and len(ahead) <= _WIDEST_WRAP:
-        return len(line) + 1 + len(word) < 0.75 * max(len(previous), len(ahead))
-    return is_short
+    if len(ahead) > _WIDEST_WRAP:
+        return True
+    if last.endswith(b","):  # Only a greeting ends so.
+        return is_short and line.count(b" ") < 3 and word in _OPENERS
+    # A heading may be as wide as the text under it.
+    opens = word in _OPENERS and len(word) > 1 and ahead.startswith(word + b" ")
+    is_heading = opens and line[:1].isupper() and last.isalpha()
+    return is_heading or (is_short and not _is_lower(word))

@@ -32,7 +32,7 @@ _WORDS = {
     Role.PREFIX: b"""
         anti arch auto bi bio co counter cross de e ex extra hetero homo hyper hypo infra inter
         intra macro mal mega micro mid mini mis multi neo non over pan peri poly post pre pro proto
-        pseudo quasi re semi sub super tri uh ultra um un uni vice x
+        pseudo quasi re semi sub super tri uh ultra um un uni vice
     """,
     Role.CLITIC: b"s m d re ve ll",
     Role.ELIDED: b"em til till cause cos bout n t",
