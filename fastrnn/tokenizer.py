@@ -104,7 +104,7 @@ def stand_in(character: str) -> int:
     # Skin tones, and the tags that spell a region's flag.
     if "\U0001f3fb" <= character <= "\U0001f3ff" or "\U000e0020" <= character <= "\U000e007f":
         return Class.MARK
-    base, *accents = unicodedata.normalize("NFKD", character)
+    base, *accents = list(unicodedata.normalize("NFKD", character))
     if " " < base <= "~" and all(map(unicodedata.combining, accents)):
         return ord(base)
     return _CATEGORY_STAND_INS.get(unicodedata.category(character), Class.SYMBOL)
@@ -152,7 +152,8 @@ def split_tagged(text: str, ranges: NDArray[np.int32]) -> tuple[Tokens, list[str
     The result's text is the words joined by single spaces, one sentence a line.
     """
     tagged = split_spaces(text, ranges)
-    words, tags = [], []
+    words: list[str] = []
+    tags: list[str] = []
     for start, end in tagged.offsets.tolist():
         word, _, tag = text[start:end].rpartition("/")
         if not word or not tag:
