@@ -14,7 +14,7 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def draw(nodes: Nodes) -> str:
-    """The tree from the top down with its words on the last line; or, if too wide, as an outline."""
+    """The tree from the top down with its words on the last line, or an outline if too wide."""
     words = [_visible(word) for word in nodes.words]
     names = {~position: _visible(tag) for position, tag in enumerate(nodes.tags)}
     names.update(enumerate(map(_visible, nodes.labels)))

@@ -6,8 +6,14 @@ from dataclasses import asdict
 
 import click
 
-from fastrnn.cli.eval import binarized_option, json_option, max_length_option, refuse_shared_input
-from fastrnn.cli.treebank import encoding_option, print_lines
+from fastrnn.cli.treebank import (
+    binarized_option,
+    encoding_option,
+    json_option,
+    max_length_option,
+    print_lines,
+    refuse_shared_input,
+)
 from fastrnn.treebank.files import read_gold, tally_file
 from fastrnn.treebank.significance import Comparison, compare_tallies
 

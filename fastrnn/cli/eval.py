@@ -7,9 +7,16 @@ from typing import Any
 
 import click
 from click.core import ParameterSource
-
 from fastrnn.cli.search import parse_tokens, search_options
-from fastrnn.cli.treebank import encoding_option, print_lines
+
+from fastrnn.cli.treebank import (
+    binarized_option,
+    encoding_option,
+    json_option,
+    max_length_option,
+    print_lines,
+    refuse_shared_input,
+)
 from fastrnn.errors import InputError
 from fastrnn.treebank import evalb
 from fastrnn.treebank.cleaning import clean
@@ -17,22 +24,6 @@ from fastrnn.treebank.files import read_gold, tally_file
 from fastrnn.treebank.scoring import Score, summarize, tally
 
 _MISMATCHES_SHOWN = 10
-
-max_length_option = click.option(
-    "--max-length",
-    type=click.IntRange(min=1),
-    metavar="N",
-    help="Score only sentences of up to N tokens, punctuation included.",
-)
-binarized_option = click.option(
-    "--binarized", is_flag=True, help="Score the unlabelled brackets of the binarized trees."
-)
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-
-
-def refuse_shared_input(*paths: str | None) -> None:
-    if paths.count("-") > 1:
-        raise click.UsageError("only one of the files can be standard input")
 
 
 @click.command("eval")

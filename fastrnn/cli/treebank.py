@@ -15,6 +15,21 @@ from fastrnn.treebank.statistics import describe
 encoding_option = click.option(
     "--encoding", metavar="NAME", help="The files' encoding, if not UTF-8 or marked UTF-16."
 )
+max_length_option = click.option(
+    "--max-length",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Score only sentences of up to N tokens, punctuation included.",
+)
+binarized_option = click.option(
+    "--binarized", is_flag=True, help="Score the unlabelled brackets of the binarized trees."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+
+
+def refuse_shared_input(*paths: str | None) -> None:
+    if paths.count("-") > 1:
+        raise click.UsageError("only one of the files can be standard input")
 
 
 def print_lines(lines: Iterable[str]) -> None:

@@ -15,7 +15,7 @@ TRACE = "-NONE-"
 _CATEGORY = re.compile(r"-\w+-|.+?(?=[-=]\w|;.|$)")
 _INDEX = re.compile(r"(?<=.)[-=]\d+(?=$|[-=;])")
 _FEATURES = re.compile(r"(?<=.)##.*")
-_MARKUP_TAGS = frozenset({TRACE, "CODE", "SU", "ID"})
+_MARKUP_TAGS = frozenset({TRACE, "CODE", "ID"})
 # Treebanks of the Penn historical family have no -NONE-: their traces are starred words.
 _STARRED = re.compile(r"\*(.*\*)?(-\d+)?")
 # Brackets of the text itself, which MASC files under CODE: the tag and word for each.
@@ -64,9 +64,8 @@ def _without_markup(nodes: Nodes) -> Nodes:
             tags[position], words[position] = _CODED_BRACKETS[word]
             keep.append(True)
         else:
-            unit_mark = tag == "SU" and "/" in word
             starred = historical and _STARRED.fullmatch(word)
-            keep.append(not (tag in (TRACE, "CODE") or unit_mark or starred))
+            keep.append(not (tag in (TRACE, "CODE") or starred))
     if historical:
         keep[-1] = False
     for label, start, end in zip(nodes.labels, nodes.starts, nodes.ends, strict=True):
