@@ -169,11 +169,11 @@ def test_nothing_recurses():
 def test_pretty_lines_up_wide_characters():
     assert Tree.from_string("(S (NP (N ふくろう) (P が)) (V 鳴く))").pretty().splitlines() == [
         "          S",
-        "      ┌───┴───┐",
-        "      NP      │",
-        "   ┌──┴───┐   │",
-        "   N      P   V",
-        "   │      │   │",
+        "      ┌───┴────┐",
+        "      NP       │",
+        "   ┌──┴───┐    │",
+        "   N      P    V",
+        "   │      │    │",
         "ふくろう  が  鳴く",
     ]
 

@@ -132,11 +132,12 @@ def _blocks(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
             continue
         margin = len(line) - len(text)
         if block and text[0] != ")":
+            opens = _OPENS_SENTENCE.match(text) is not None
             if depth <= 0:
-                ended = margin <= indent or text[0] != "(" or _OPENS_SENTENCE.match(text)
+                ended = opens or margin <= indent or text[0] != "("
             else:
                 just_opened = depth == 1 and awaits_word
-                ended = margin <= indent and not just_opened and _OPENS_SENTENCE.match(text)
+                ended = opens and margin <= indent and not just_opened
             if ended:
                 yield first, "\n".join(block)
                 block = []
