@@ -1,0 +1,1 @@
+"""BLAS for the other compiled modules; it exports nothing to Python."""

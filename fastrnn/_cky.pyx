@@ -1,0 +1,399 @@
+"""Beam CKY over the recursive network: Billingsley and Curran (2012), section 3.3.
+
+W1 c and W2 c are computed once for each kept entry, in one product for each width. What remains
+for a split is three additions, a tanh and a dot product. `_spans` describes the layout of cells.
+"""
+
+from cpython.exc cimport PyErr_CheckSignals
+from libc.stdlib cimport qsort
+from libc.string cimport memcpy, memset
+
+import numpy as np
+
+from fastrnn._kernels cimport RULED_OUT, Kernels, kernels
+from fastrnn._nodes cimport END, SENTENCE, START, UP
+from fastrnn._products cimport Matrix
+
+
+cdef enum:
+    BLOCK = 128  # parent vectors that go into one product
+    GROUP_ENTRIES = 2048  # sentences share a chart of about this size, which stays in the cache
+    SENTENCE_ENTRIES = 131072  # a long sentence's beam narrows to stay under this
+    SPLITS_BETWEEN_SIGNALS = 200000
+
+
+cdef struct Entry:
+    float score  # of the whole subtree
+    float span_score
+    int left, right  # entries; -1 under a word
+    int sentence, start, end
+    short rank, rivals  # its place among its cell's entries, and their number
+
+
+cdef struct Cell:
+    int first, count
+
+
+cdef int best_first(const void *a, const void *b) noexcept nogil:
+    cdef const Entry *x = <const Entry *>a
+    cdef const Entry *y = <const Entry *>b
+    if x.score != y.score:
+        return -1 if x.score > y.score else 1
+    return x.left - y.left if x.left != y.left else x.right - y.right
+
+
+cdef inline int best_of(const Entry *entries, int count) noexcept nogil:
+    cdef int i, best = 0
+    for i in range(1, count):
+        if entries[i].score > entries[best].score:
+            best = i
+    return best
+
+
+cdef class Scorer:
+    """How a parent p is scored: `weight` f(R p), plus `rbm_weight` f(the RBM's log odds).
+
+    f is the sigmoid of equation 8 with `squash`, and otherwise the identity. `children` is
+    [W1 | W2]. `rbm` gives the hidden units' input when s = 0, and `shift` is what s = 1 adds.
+    """
+
+    cdef Matrix children, rbm
+    cdef const float[::1] weights, shift
+    cdef bint squash
+    cdef float weight, rbm_weight, rbm_bias
+
+    def __init__(
+        self, Matrix children not None, weights, *, squash, weight=1, Matrix rbm=None, shift=None,
+        rbm_bias=0, rbm_weight=0,
+    ):
+        if children.outputs != 2 * children.inputs or len(weights) != children.inputs or (
+            rbm is not None and (rbm.inputs, rbm.outputs) != (len(weights), len(shift))
+        ):
+            raise ValueError("the weights do not fit each other")
+        self.children, self.weights, self.squash, self.weight = children, weights, squash, weight
+        self.rbm, self.shift, self.rbm_bias, self.rbm_weight = rbm, shift, rbm_bias, rbm_weight
+
+    cdef void squashed(self, const Kernels *k, float *x, int count) noexcept nogil:
+        cdef int i
+        if self.squash:
+            for i in range(count):
+                x[i] *= 0.5
+            k.tanh(x, count)
+            for i in range(count):
+                x[i] = 0.5 * x[i] + 0.5
+
+    cdef int finish(
+        self, const Kernels *k, float *scores, const float *parents, int count, float *hidden
+    ) except -1 nogil:
+        """Turn up to BLOCK values of R p into scores. Only an RBM reads `parents`."""
+        cdef float odds[BLOCK]
+        cdef int i, units
+        self.squashed(k, scores, count)
+        if self.rbm is not None:
+            units = self.rbm.outputs
+            self.rbm.apply(parents, self.rbm.inputs, count, hidden, units, False)
+            for i in range(count):
+                odds[i] = self.rbm_bias + k.softplus_gain(hidden + i * units, &self.shift[0], units)
+            self.squashed(k, odds, count)
+            for i in range(count):
+                scores[i] = self.weight * scores[i] + self.rbm_weight * odds[i]
+        return 0
+
+    def __call__(self, const float[:, ::1] parents):
+        """The score that the chart gives each of these parent vectors."""
+        cdef const Kernels *k = kernels()
+        cdef int i, count = parents.shape[0], width = self.children.inputs
+        result = np.empty(count, np.float32)
+        cdef float[::1] scores = result
+        cdef float[::1] hidden = np.empty(BLOCK * (self.rbm.outputs if self.rbm else 1), np.float32)
+        if parents.shape[1] != width:
+            raise ValueError("the vectors do not fit the scorer")
+        for i in range(count):
+            scores[i] = k.dot(&parents[i, 0], &self.weights[0], width)
+        for i in range(0, count, BLOCK):
+            self.finish(k, &scores[i], &parents[i, 0], min(BLOCK, count - i), &hidden[0])
+        return result
+
+
+cdef class Chart:
+    """One thread's chart. Its memory is reused from one search to the next."""
+
+    cdef dict buffers
+    cdef const Kernels *k
+    cdef Scorer scorer
+    cdef int width, used, nodes_written, trees_written
+    cdef long splits_since_signal
+    cdef const float[:, ::1] leaves, before, after
+    cdef const int[::1] bounds
+    cdef const float *span_scores  # NULL when spans have none
+    cdef int[::1] beams
+    cdef Py_ssize_t[::1] cell_bounds
+    cdef Cell *cells  # offset, so that it is indexed as `span_scores` is
+    cdef Entry *entries
+    cdef Entry *candidates
+    cdef Entry *frontier
+    cdef float *projected  # W1 c and W2 c, for each entry
+    cdef float *parents
+    cdef float *hidden
+    cdef int[:, ::1] nodes
+    cdef float[:, ::1] vectors
+    cdef float[::1] tree_scores
+
+    def __init__(self):
+        self.buffers = {}
+
+    cdef void *space(self, str name, Py_ssize_t size) except NULL:
+        if len(self.buffers.get(name, ())) < size + 64:
+            self.buffers.pop(name, None)
+            self.buffers[name] = np.empty(size + 64, np.uint8)
+        cdef unsigned char[::1] buffer = self.buffers[name]
+        return <void *>((<size_t>&buffer[0] + 63) // 64 * 64)
+
+    cdef inline int length(self, int sentence) noexcept nogil:
+        return self.bounds[sentence + 1] - self.bounds[sentence]
+
+    cdef inline Cell *cell(self, int sentence, int start, int width) noexcept nogil:
+        return self.cells + self.cell_bounds[sentence] + (width - 1) * self.length(sentence) + start
+
+    cdef inline void parts(self, const Entry *entry, const float **parts) noexcept nogil:
+        cdef int boundary = self.bounds[entry.sentence] + entry.sentence
+        parts[0] = self.projected + <Py_ssize_t>2 * self.width * entry.left
+        parts[1] = self.projected + <Py_ssize_t>2 * self.width * entry.right + self.width
+        parts[2] = &self.before[boundary + entry.start, 0]
+        parts[3] = &self.after[boundary + entry.end, 0]
+
+    cdef int score(self, Entry *candidates, int count) except -1 nogil:
+        """Give each candidate the score of its whole subtree."""
+        cdef const float *parts[4]
+        cdef float own[BLOCK]
+        cdef const float *weights = &self.scorer.weights[0]
+        cdef float *parent
+        cdef Entry *candidate
+        cdef int first = 0, i, size
+        while first < count:
+            size = min(BLOCK, count - first)
+            for i in range(size):
+                self.parts(candidates + first + i, parts)
+                if self.scorer.rbm is None:
+                    own[i] = self.k.compose_score(parts, weights, self.width)
+                else:
+                    parent = self.parents + i * self.width
+                    self.k.compose(parts, parent, self.width)
+                    own[i] = self.k.dot(parent, weights, self.width)
+            self.scorer.finish(self.k, own, self.parents, size, self.hidden)
+            for i in range(size):
+                candidate = candidates + first + i
+                candidate.score = own[i] + candidate.span_score + (
+                    self.entries[candidate.left].score + self.entries[candidate.right].score
+                )
+            first += size
+        self.splits_since_signal += count
+        if self.splits_since_signal > SPLITS_BETWEEN_SIGNALS:
+            self.splits_since_signal = 0
+            with gil:
+                PyErr_CheckSignals()
+        return 0
+
+    cdef int list_splits(self, int sentence, int width, Entry *out) noexcept nogil:
+        """A candidate from the best children at each split of each span of this width."""
+        cdef int n = self.length(sentence), start, split, count = 0
+        cdef Py_ssize_t row = self.cell_bounds[sentence] + (width - 1) * n
+        cdef const Cell *cells = self.cell(sentence, 0, 1)
+        cdef Cell left, right
+        cdef float span_score
+        for start in range(n - width + 1):
+            span_score = self.span_scores[row + start] if self.span_scores else 0
+            if span_score <= RULED_OUT:
+                continue
+            for split in range(1, width):
+                left = cells[(split - 1) * n + start]
+                right = cells[(width - split - 1) * n + start + split]
+                if left.count and right.count:
+                    out[count] = Entry(
+                        0, span_score, left.first, right.first, sentence, start, start + width, 0, 1
+                    )
+                    count += 1
+        return count
+
+    cdef int keep_best(self, const Entry *splits, int count) except -1 nogil:
+        """Fill one cell by cube pruning: taking a candidate offers those with its next children."""
+        cdef Entry *kept = self.entries + self.used
+        cdef Entry *frontier = self.frontier
+        cdef int beam = self.beams[splits.sentence], size = 0, best, offered
+        if beam == 1:
+            kept[0], size = splits[best_of(splits, count)], 1
+        else:
+            memcpy(frontier, splits, count * sizeof(Entry))
+        while size < beam and count:
+            best = best_of(frontier, count)
+            count -= 1
+            kept[size], frontier[best] = frontier[best], frontier[count]
+            offered = count
+            if self.entries[kept[size].right].rank + 1 < self.entries[kept[size].right].rivals:
+                frontier[count] = kept[size]
+                frontier[count].right += 1
+                count += 1
+            # Only the best right child moves on to the next left one, so no pair comes twice.
+            if self.entries[kept[size].right].rank == 0 and (
+                self.entries[kept[size].left].rank + 1 < self.entries[kept[size].left].rivals
+            ):
+                frontier[count] = kept[size]
+                frontier[count].left += 1
+                count += 1
+            self.score(frontier + offered, count - offered)
+            size += 1
+        if size > 1:
+            qsort(kept, size, sizeof(Entry), best_first)
+        for best in range(size):
+            kept[best].rank, kept[best].rivals = best, size
+        self.cell(kept.sentence, kept.start, kept.end - kept.start)[0] = Cell(self.used, size)
+        self.used += size
+        return 0
+
+    cdef int project(self, int first, int last) except -1 nogil:
+        """W1 c and W2 c for a run of new entries."""
+        cdef const float *parts[4]
+        cdef int i, size
+        while first < last:
+            size = min(BLOCK, last - first)
+            for i in range(size):
+                self.parts(self.entries + first + i, parts)
+                self.k.compose(parts, self.parents + i * self.width, self.width)
+            self.scorer.children.apply(
+                self.parents, self.width, size,
+                self.projected + <Py_ssize_t>2 * self.width * first, 2 * self.width, False,
+            )
+            first += size
+        return 0
+
+    cdef int fill(self, int first, int last) except -1 nogil:
+        """Fill the chart for a run of sentences, one width at a time."""
+        cdef int s, i, run, width, count, new, longest = 0
+        self.used = 0
+        memset(self.cell(first, 0, 1), 0,
+               (self.cell_bounds[last] - self.cell_bounds[first]) * sizeof(Cell))
+        for s in range(first, last):
+            longest = max(longest, self.length(s))
+            for i in range(self.length(s)):
+                self.entries[self.used] = Entry(0, 0, -1, -1, s, i, i + 1, 0, 1)
+                self.cell(s, i, 1)[0] = Cell(self.used, 1)
+                self.used += 1
+        self.scorer.children.apply(
+            &self.leaves[self.bounds[first], 0], self.width, self.used,
+            self.projected, 2 * self.width, False,
+        )
+        for width in range(2, longest + 1):
+            count, new, i = 0, self.used, 0
+            for s in range(first, last):
+                count += self.list_splits(s, width, self.candidates + count)
+            self.score(self.candidates, count)
+            while i < count:
+                run = i + 1
+                while run < count and self.candidates[run].start == self.candidates[i].start and (
+                    self.candidates[run].sentence == self.candidates[i].sentence
+                ):
+                    run += 1
+                self.keep_best(self.candidates + i, run - i)
+                i = run
+            if width < longest:
+                self.project(new, self.used)
+        return 0
+
+    cdef void write_tree(self, int root) noexcept nogil:
+        """Append one tree's nodes. Until its turn comes, a row's START holds its entry."""
+        cdef const float *parts[4]
+        cdef const Entry *entry = self.entries + root
+        cdef int first = self.nodes_written, row, right
+        self.tree_scores[self.trees_written] = entry.score
+        self.trees_written += 1
+        self.nodes_written += 2 * entry.end - 1
+        self.nodes[first, START], self.nodes[first, UP] = root, 0
+        for row in range(first, self.nodes_written):
+            entry = self.entries + self.nodes[row, START]
+            self.nodes[row, START], self.nodes[row, END] = entry.start, entry.end
+            self.nodes[row, SENTENCE] = entry.sentence
+            if entry.left < 0:
+                memcpy(&self.vectors[row, 0],
+                       &self.leaves[self.bounds[entry.sentence] + entry.start, 0],
+                       self.width * sizeof(float))
+            else:
+                self.parts(entry, parts)
+                self.k.compose(parts, &self.vectors[row, 0], self.width)
+                right = 2 * (self.entries[entry.left].end - entry.start)
+                self.nodes[row + 1, START], self.nodes[row + 1, UP] = entry.left, 1
+                self.nodes[row + right, START], self.nodes[row + right, UP] = entry.right, right
+
+    cdef Py_ssize_t plan(self, int sentence, int beam) noexcept:
+        """Set a sentence's beam, and return the most entries that it can need."""
+        cdef Py_ssize_t n = self.length(sentence), spans = n * (n - 1) // 2, width, start
+        cdef Py_ssize_t first = self.cell_bounds[sentence]
+        self.cell_bounds[sentence + 1] = first + n * n
+        if self.span_scores:
+            for width in range(1, n):
+                for start in range(n - width):
+                    spans -= self.span_scores[first + width * n + start] <= RULED_OUT
+        self.beams[sentence] = max(1, min(beam, SENTENCE_ENTRIES // (spans + 1)))
+        return n + spans * self.beams[sentence]
+
+    cdef int search_group(self, int first, int last, Py_ssize_t entries, int trees) except -1:
+        cdef Py_ssize_t cells = self.cell_bounds[last] - self.cell_bounds[first]
+        cdef Cell root
+        cdef int s, rank
+        self.cells = <Cell *>self.space("cells", cells * sizeof(Cell)) - self.cell_bounds[first]
+        self.candidates = <Entry *>self.space("candidates", (cells // 2 + 1) * sizeof(Entry))
+        self.entries = <Entry *>self.space("entries", entries * sizeof(Entry))
+        self.projected = <float *>self.space("projected", entries * 2 * self.width * sizeof(float))
+        with nogil:
+            self.fill(first, last)
+            for s in range(first, last):
+                root = self.cell(s, 0, self.length(s))[0]
+                if root.count == 0:
+                    with gil:
+                        raise FloatingPointError("the span scores rule out every tree")
+                for rank in range(min(trees, root.count)):
+                    self.write_tree(root.first + rank)
+        return 0
+
+    def search(
+        self, Scorer scorer not None, leaves, before, after, bounds,
+        const float[::1] span_scores=None, int beam=1, int trees=1,
+    ):
+        """Up to `trees` trees for each sentence, best first: nodes, node vectors and tree scores.
+
+        `leaves` has a row for each word; `before` and `after` (W3 v and W4 v) for each boundary.
+        """
+        self.k, self.scorer, self.width = kernels(), scorer, scorer.children.inputs
+        self.leaves, self.before, self.after, self.bounds = leaves, before, after, bounds
+        cdef int sentences = len(bounds) - 1, words = len(leaves), s, first = 0
+        cdef Py_ssize_t entries = 0, needed, cells = 0
+        for s in range(sentences):
+            if self.length(s) < 1:
+                raise ValueError("a sentence is empty")
+            cells += self.length(s) * self.length(s)
+        if (
+            leaves.shape != (bounds[sentences], self.width) or not 0 < trees <= beam < 32768
+            or not before.shape == after.shape == (words + sentences, self.width)
+            or (span_scores is not None and span_scores.shape[0] != cells)
+        ):
+            raise ValueError("the arrays do not fit each other")
+        self.span_scores = NULL
+        if span_scores is not None:
+            self.span_scores = &span_scores[0]
+        self.beams = np.empty(sentences, np.intc)
+        self.cell_bounds = np.zeros(sentences + 1, np.intp)
+        self.frontier = <Entry *>self.space("frontier", (words + beam + 2) * sizeof(Entry))
+        self.parents = <float *>self.space("parents", BLOCK * self.width * sizeof(float))
+        if scorer.rbm is not None:
+            self.hidden = <float *>self.space("hidden", BLOCK * scorer.rbm.outputs * sizeof(float))
+        self.nodes = nodes = np.empty((2 * words * trees, 4), np.intc)
+        self.vectors = vectors = np.empty((2 * words * trees, self.width), np.float32)
+        self.tree_scores = scores = np.empty(sentences * trees, np.float32)
+        self.nodes_written = self.trees_written = 0
+        for s in range(sentences):
+            needed = self.plan(s, beam)
+            if entries and entries + needed > GROUP_ENTRIES:
+                self.search_group(first, s, entries, trees)
+                first, entries = s, 0
+            entries += needed
+        self.search_group(first, sentences, entries, trees)
+        return nodes[:self.nodes_written], vectors[:self.nodes_written], scores[:self.trees_written]

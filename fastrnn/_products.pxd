@@ -1,0 +1,18 @@
+from libc.stddef cimport ptrdiff_t
+
+from fastrnn._blas cimport Operand
+from fastrnn._kernels cimport HalfKernels, Kernels, Packed
+
+
+cdef class Matrix:
+    cdef readonly int inputs, outputs
+    cdef object arrays
+    cdef const float *bias
+    cdef Operand exact
+    cdef Packed packed
+    cdef const Kernels *int8
+    cdef const HalfKernels *half
+
+    cdef int apply(
+        self, const float *x, ptrdiff_t x_stride, int rows, float *y, ptrdiff_t y_stride, bint add
+    ) except -1 nogil

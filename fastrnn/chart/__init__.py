@@ -1,0 +1,1 @@
+"""The recursive chart parser of Billingsley and Curran (2012)."""

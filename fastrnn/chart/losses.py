@@ -1,0 +1,111 @@
+"""The chart model's loss and its gradient, for one batch."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from fastrnn import _layers, _spans
+from fastrnn.arrays import Floats, Gradient, Ints, Rows
+from fastrnn.chart.network import END, SENTENCE, Context, Network, is_parent, scratch
+from fastrnn.settings import setting
+
+# Training searches the spans at least this likely for the tree to push down.
+TRAINING_FLOOR = 0.01
+
+
+@dataclass(frozen=True)
+class Objective:
+    """The settings of the loss."""
+
+    margin: float = setting(1.0, "head start of each wrong span in the search for a rival", 0, 100)
+    tree_weight: float = setting(0.2, "weight of the loss on r (equation 9)", 0, 100)
+    dropout: float = setting(0.3, "share of each encoder layer's input that is dropped", 0, 0.9)
+
+
+class Batch(NamedTuple):
+    """Gold trees, longest first. `nodes` and `chains` have a row a node; the rest, a token."""
+
+    bounds: Ints
+    features: Ints
+    hints: Ints | None
+    tags: Ints
+    nodes: Ints
+    chains: Ints
+
+
+def rival_trees(
+    network: Network, context: Context, gold: Ints, span_scores: Floats | None, margin: float
+) -> Ints:
+    """The nodes of each best-scoring tree that is not the gold one."""
+    c = context
+    if margin:
+        size = int((np.diff(c.bounds) ** 2).sum())
+        span_scores = np.full(size, margin, np.float32) + (
+            0 if span_scores is None else span_scores
+        )
+        span_scores[c.cells(gold)] -= margin
+    nodes, _, _ = scratch.chart.search(
+        network.scorer(), c.leaves, c.before, c.after, c.bounds, span_scores
+    )
+    wrong = np.zeros(len(c.bounds) - 1, bool)
+    wrong[gold[nodes[:, END] != gold[:, END], SENTENCE]] = True
+    return nodes[wrong[nodes[:, SENTENCE]]]
+
+
+def loss_and_gradient(
+    network: Network, batch: Batch, objective: Objective, seed: int, rivals: Ints | None = None
+) -> tuple[float, Gradient]:
+    """The sum of four losses: tags, labels, the tree CRF of the span scores, and equation 9.
+
+    Billingsley and Curran (2012), equation 9, is the gradient of the rival's score less the gold
+    tree's, each composed from its own children. The rivals are searched for unless they are given.
+    """
+    space, gold, gradient = scratch.space, batch.nodes, Gradient()
+    words = network.embed(batch.features, batch.hints, space)
+    leaves, encoder_backward = network.encoder.train(
+        words, batch.bounds, space, objective.dropout, seed
+    )
+    context = network.context(leaves, batch.bounds, space)
+    loss, d_span_scores, likely = 0.0, None, None
+    if context.span_scores is not None:
+        d_span_scores, likely, loss = _spans.weigh_spans(
+            context.span_scores, batch.bounds, TRAINING_FLOOR
+        )
+    if rivals is None:
+        rivals = rival_trees(network, context, gold, likely, objective.margin)
+    nodes = np.concatenate([gold, rivals])
+    composition = network.compose(context, nodes)
+
+    contested = np.zeros(len(batch.bounds) - 1, bool)
+    contested[rivals[:, SENTENCE]] = True
+    d_r = (is_parent(nodes) & contested[nodes[:, SENTENCE]]) * np.float32(objective.tree_weight)
+    d_r[: len(gold)] *= -1
+    gradient["score"] = d_score = d_r @ composition.vectors
+    loss += float(d_score @ network.tensors["score"])
+    d_vectors = np.outer(d_r, network.tensors["score"])
+    if context.span_scores is not None and d_span_scores is not None:
+        cells = context.cells(nodes)
+        d_nodes = d_r.copy()
+        d_nodes[: len(gold)] -= 1
+        loss += float(context.span_scores[cells] @ d_nodes)
+        np.add.at(d_span_scores, cells, d_nodes)
+
+    rows = network.label_rows(gold)
+    inputs = network.label_inputs(composition.vectors, rows, space)
+    d_chains = network.chain(inputs, space)
+    loss += _layers.cross_entropy(d_chains, batch.chains)
+    network.chain.learn(inputs, d_chains, gradient)
+    d_inputs = network.chain.transposed(d_chains, inputs)
+    _layers.scatter_rows(d_vectors, rows.reshape(-1, 1), d_inputs.reshape(rows.size, -1))
+
+    d_leaves = network.backward(context, composition, d_vectors, d_span_scores, gradient)
+    d_tags = network.tag(leaves, space)
+    loss += _layers.cross_entropy(d_tags, batch.tags)
+    network.tag.backward(leaves, d_tags, gradient, d_leaves)
+    d_words = encoder_backward(d_leaves, gradient).copy()
+    for table, ids in network.lookups(batch.features, batch.hints).items():
+        gradient[table] = Rows(ids, d_words)
+    return loss, gradient

@@ -1,0 +1,173 @@
+"""The recursive network's layers, packed in one precision: from words to scored, labelled nodes."""
+
+from __future__ import annotations
+
+import threading
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fastrnn import _layers, _spans
+from fastrnn._cky import Chart, Scorer
+from fastrnn._products import Matrix
+from fastrnn._trees import Composition
+from fastrnn.arrays import Floats, Gradient, Ints, Tensors, bounds_of
+from fastrnn.chart.encoders import BiLstm, Window
+from fastrnn.chart.model import Architecture
+from fastrnn.dense import Dense, Workspace
+
+START, END, UP, SENTENCE = range(4)  # the columns of nodes, as in _nodes.pxd
+
+
+class _PerThread(threading.local):
+    def __init__(self) -> None:
+        self.space, self.chart = Workspace(), Chart()
+
+
+scratch = _PerThread()
+
+
+@dataclass
+class Context:
+    """What a batch's chart is filled from: a row for each word, or for each boundary."""
+
+    bounds: Ints
+    leaves: Floats
+    first_boundaries: Ints  # the boundary before each word
+    pairs: Floats  # the two leaves at each boundary
+    before: Floats  # W3 v
+    after: Floats  # W4 v
+    keys: Floats | None
+    span_scores: Floats | None
+
+    def cells(self, nodes: Ints) -> Ints:
+        """Each node's place among the span scores."""
+        lengths, sentence = np.diff(self.bounds), nodes[:, SENTENCE]
+        rows = nodes[:, END] - nodes[:, START] - 1
+        cells: Ints = bounds_of(lengths**2)[sentence] + rows * lengths[sentence] + nodes[:, START]
+        return cells
+
+
+def is_parent(nodes: Ints) -> np.typing.NDArray[np.bool_]:
+    """Which nodes have children."""
+    return np.greater(nodes[:, END] - nodes[:, START], 1)
+
+
+class Network:
+    """Read-only once built, so threads can share it."""
+
+    def __init__(self, architecture: Architecture, tensors: Tensors, precision: str) -> None:
+        self.architecture, self.tensors, self.precision = architecture, tensors, precision
+        encoder = Window if architecture.encoder == "window" else BiLstm
+        self.encoder = encoder(architecture, tensors, precision)
+        self.before, self.after, self.children, self.tag, self.chain = (
+            Dense(tensors, name, precision)
+            for name in ("before", "after", "children", "tag", "chain")
+        )
+        self.keys = Dense(tensors, "keys", precision) if architecture.key_width else None
+        width, wide = architecture.width, architecture.wide_context
+        self._before_part = slice(None if wide else width)
+        self._after_part = slice(0 if wide else width, None)
+
+    @cached_property
+    def _side_by_side(self) -> Matrix:
+        return Matrix(np.hstack(np.split(self.children.weights, 2)), None, self.precision)
+
+    def scorer(self, rbm: bool = False) -> Scorer:
+        """How the chart scores a parent, with or without the model's RBM."""
+        a, tensors = self.architecture, self.tensors
+        if not rbm:
+            return Scorer(self._side_by_side, tensors["score"], squash=a.squash)
+        return Scorer(
+            self._side_by_side,
+            tensors["score"],
+            squash=a.squash,
+            weight=a.network_weight,
+            rbm=Dense(tensors, "rbm", self.precision).matrix,
+            shift=tensors["rbm.shift"],
+            rbm_bias=float(tensors["rbm.prior"][0]),
+            rbm_weight=a.rbm_weight,
+        )
+
+    def lookups(self, features: Ints, hints: Ints | None) -> dict[str, Ints]:
+        """The rows of each table that are summed to give a word's vector."""
+        ids = {"words": features[:, :1]}
+        if self.architecture.buckets:
+            ids["affixes"] = features[:, 1:]
+        if hints is not None:
+            ids["hints"] = hints[:, None]
+        return ids
+
+    def embed(self, features: Ints, hints: Ints | None, space: Workspace) -> Floats:
+        """A vector for each row of features, with its given tag (-1 for none)."""
+        words = space("words", len(features), self.architecture.word_width)
+        words.fill(0)
+        for table, ids in self.lookups(features, hints).items():
+            _layers.add_rows(self.tensors[table], ids, words)
+        return words
+
+    def context(self, leaves: Floats, bounds: Ints, space: Workspace) -> Context:
+        """Everything about a span that does not depend on how it is split."""
+        width, sentences = self.architecture.width, np.arange(len(bounds) - 1, dtype=np.int32)
+        rows = np.arange(len(leaves), dtype=np.int32) + np.repeat(sentences, np.diff(bounds))
+        pairs = space("pairs", len(leaves) + len(sentences), 2 * width)
+        pairs[rows, width:] = pairs[rows + 1, :width] = leaves
+        pairs[bounds[:-1] + sentences, :width] = self.tensors["edges"][0]
+        pairs[bounds[1:] + sentences, width:] = self.tensors["edges"][1]
+        before = self.before(pairs[:, self._before_part], space)
+        after = self.after(pairs[:, self._after_part], space)
+        keys = self.keys(pairs, space) if self.keys else None
+        scores = None if keys is None else _spans.score_spans(keys, bounds)
+        return Context(bounds, leaves, rows, pairs, before, after, keys, scores)
+
+    def compose(self, context: Context, nodes: Ints) -> Composition:
+        """The vectors of given trees, each parent composed from its own children."""
+        c = context
+        return Composition(self.children.matrix, nodes, c.bounds, c.leaves, c.before, c.after)
+
+    def backward(
+        self,
+        context: Context,
+        composition: Composition,
+        d_vectors: Floats,
+        d_span_scores: Floats | None,
+        gradient: Gradient | None,
+    ) -> Floats:
+        """The gradient of the leaves. Those of the weights go in `gradient`, unless it is None."""
+        c, width = context, self.architecture.width
+        d_leaves, d_before, d_after, d_pairs = (
+            np.zeros(x.shape, np.float32) for x in (c.leaves, c.before, c.after, c.pairs)
+        )
+        d_sums = composition.backward(
+            self.children.transposed, d_vectors, d_leaves, d_before, d_after
+        )
+        for dense, part, d_y in (
+            (self.before, self._before_part, d_before),
+            (self.after, self._after_part, d_after),
+        ):
+            dense.backward(c.pairs[:, part], d_y, gradient, d_pairs[:, part])
+        if self.keys and c.keys is not None and d_span_scores is not None:
+            d_keys = _spans.score_spans_backward(c.keys, c.bounds, d_span_scores)
+            self.keys.backward(c.pairs, d_keys, gradient, d_pairs)
+        d_leaves += d_pairs[c.first_boundaries, width:]
+        d_leaves += d_pairs[c.first_boundaries + 1, :width]
+        if gradient is not None:
+            self.children.learn(composition.children, d_sums, gradient)
+            edges = c.bounds + np.arange(len(c.bounds))
+            gradient["edges"] = np.stack(
+                [d_pairs[edges[:-1], :width].sum(0), d_pairs[edges[1:] - 1, width:].sum(0)]
+            )
+        return d_leaves
+
+    def label_rows(self, nodes: Ints) -> Ints:
+        """The nodes whose vectors a label sees: its own, and perhaps its parent (a root's self)."""
+        rows = np.arange(len(nodes), dtype=np.int32)
+        if self.architecture.label_context:
+            return np.stack([rows, rows - nodes[:, UP]], axis=1)
+        return rows[:, None]
+
+    def label_inputs(self, vectors: Floats, rows: Ints, space: Workspace) -> Floats:
+        """The input of the label softmax."""
+        inputs = space("label inputs", rows.size, vectors.shape[1])
+        return vectors.take(rows.ravel(), 0, inputs, "clip").reshape(len(rows), -1)

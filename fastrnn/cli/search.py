@@ -1,0 +1,55 @@
+"""The options that choose a model and how it searches."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+if TYPE_CHECKING:
+    from fastrnn.pipeline import Pipeline
+    from fastrnn.tree import Tree
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+threads_option = click.option(
+    "--threads", type=int, metavar="N", help="Default: the cores that this process may use."
+)
+_OPTIONS = (
+    click.option(
+        "--model", default="en", metavar="MODEL", help="A shipped name or a file. Default: en."
+    ),
+    threads_option,
+    click.option("--beam", type=int, metavar="K", help="Up to 256. Default: 1, or 5 for an SSN."),
+    click.option("--rbm", is_flag=True, help="Score parents with the model's RBM too."),
+    click.option("--nudge", is_flag=True, help="Nudge the leaves and parse again."),
+    click.option("--rerank", is_flag=True, help="Rerank the best trees with the shipped SSN."),
+    click.option("--reranker", metavar="MODEL", help="Rerank with this SSN."),
+    click.option("--exact", is_flag=True, help="Float32 through BLAS, with no pruning."),
+)
+
+
+def search_options(command: F) -> F:
+    """Add the options to a command, which gets them as keyword arguments."""
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def open_pipeline(model: str, rerank: bool, reranker: str | None, **options: Any) -> Pipeline:
+    """The model with the options that were given, `threads` aside."""
+    from fastrnn.modelfile import read_model
+    from fastrnn.pipeline import Options, Pipeline
+
+    chosen = Options(reranker=rerank or None if reranker is None else reranker, **options)
+    return Pipeline(read_model(model).without_checkpoint(), chosen)
+
+
+def parse_tokens(
+    sentences: Iterable[list[str]], threads: int | None, **search: Any
+) -> Iterator[Tree]:
+    """Parse tokenized sentences with the options that were given."""
+    from fastrnn.parser import Parser
+
+    return Parser(open_pipeline(**search)).parse_many(sentences, threads=threads)

@@ -1,0 +1,9 @@
+#include "kernels.h"
+
+#ifdef FASTRNN_X86
+#define TABLE fastrnn_avx2
+#define NAME "avx2"
+#define LANES 8
+#define TARGET "avx2,fma"
+#include "table.h"
+#endif

@@ -1,0 +1,174 @@
+/* Int8 products. Each input row and each weight column has its own scale, and the sums are exact
+   integers, so a row's result never depends on the other rows. */
+
+#define PANEL (2 * LANES) /* weight columns that one tile computes */
+#define BLOCK_ROWS 96     /* input rows quantised at a time */
+
+#if LANES > 4
+/* A panel holds four inputs of each column side by side, as the dot instructions want them.
+   Those take unsigned inputs, so inputs carry an offset of 128 that the sums start by undoing. */
+typedef int8_t weight_t;
+typedef uint8_t input_t;
+#define WEIGHT_AT(k, n, depth) \
+    ((size_t)(n) / PANEL * PANEL * (depth) + (k) / 4 * 4 * PANEL + (n) % PANEL * 4 + (k) % 4)
+#else
+/* Whole columns of 16-bit numbers: compilers vectorise that dot product well. */
+typedef int16_t weight_t;
+typedef int16_t input_t;
+#define WEIGHT_AT(k, n, depth) ((size_t)(n) * (depth) + (k))
+#endif
+
+typedef struct {
+    int depth;
+    float *scales;
+    int32_t *offsets;
+    weight_t *weights;
+} Int8Layout;
+
+INLINE Int8Layout int8_layout(const Packed *packed) {
+    int columns = round_up(packed->outputs, PANEL);
+    float *scales = packed->data;
+    Int8Layout layout = {round_up(packed->inputs, LANES), scales, (int32_t *)(scales + columns),
+                         (weight_t *)(scales + 2 * columns)};
+    return layout;
+}
+
+static size_t int8_bytes(int inputs, int outputs) {
+    return round_up(outputs, PANEL) * (8 + round_up(inputs, LANES) * sizeof(weight_t));
+}
+
+static void int8_pack(Packed *packed, const float *w, ptrdiff_t k_stride, ptrdiff_t n_stride) {
+    const Int8Layout to = int8_layout(packed);
+    for (int k = 0; k < packed->inputs; k++)
+        for (int n = 0; n < packed->outputs; n++) {
+            float size = fabsf(w[k * k_stride + n * n_stride]);
+            to.scales[n] = size > to.scales[n] ? size : to.scales[n];
+        }
+    for (int n = 0; n < packed->outputs; n++) to.scales[n] = (to.scales[n] + 1e-20f) / WEIGHT_LIMIT;
+    for (int k = 0; k < packed->inputs; k++)
+        for (int n = 0; n < packed->outputs; n++) {
+            float scaled = w[k * k_stride + n * n_stride] / to.scales[n];
+            int value = fabsf(scaled) < 64 ? (int)(scaled + 64.5f) - 64 : 0;
+            to.weights[WEIGHT_AT(k, n, to.depth)] = (weight_t)value;
+            to.offsets[n] -= 128 * value;
+        }
+}
+
+INLINE void store_inputs(input_t *to, vec x) {
+#if LANES == 16
+    _mm_storeu_si128((__m128i *)to, OP(cvtepi32_epi8)(OP(cvtps_epi32)(vadd(x, vset(128)))));
+#elif LANES == 8
+    ivec whole = OP(cvtps_epi32)(vadd(x, vset(128)));
+    __m128i halves = _mm_packs_epi32(OP(castsi256_si128)(whole), OP(extracti128_si256)(whole, 1));
+    _mm_storel_epi64((__m128i *)to, _mm_packus_epi16(halves, halves));
+#else
+    vec whole = vto_bits(vround(vmin(vmax(x, vset(-127)), vset(127))));
+    for (int l = 0; l < LANES; l++) to[l] = (input_t)whole.i[l];
+#endif
+}
+
+/* Returns the row's scale. */
+INLINE float quantise(input_t *to, const float *x, int n) {
+    vec top = vset(1e-20f);
+    EACH(n, top = vmax(vabs(LOAD(x)), top));
+    float size = vlargest(top);
+    vec inverse = vset(127 / size);
+    EACH(n, store_inputs(to + i, vmul(LOAD(x), inverse)));
+    return size / 127;
+}
+
+/* Writes m outputs of one row, from `column` on. */
+INLINE void finish(const Product *p, int row, int column, int m, vec sums, vec scales) {
+    float *y = p->y + row * p->y_stride + column;
+    vstore(y, vfma(sums, scales, vload(p->bias ? p->bias + column : y, m)), m);
+}
+
+#if LANES > 4
+#ifdef DOT4
+#define TILE_ROWS (LANES == 16 ? 12 : 4)
+#else
+#define TILE_ROWS (LANES == 16 ? 8 : 4)
+#define DOT4(sums, x, w) \
+    OP(add_epi32)(sums, OP(madd_epi16)(OP(maddubs_epi16)(x, w), OP(set1_epi16)(1)))
+#endif
+
+INLINE void tile_sums(vec out[][2], const int rows, const input_t *x, const Int8Layout *w,
+                      int column) {
+    const weight_t *panel = w->weights + (size_t)column * w->depth;
+    const ptrdiff_t depth = w->depth;
+    ivec low[TILE_ROWS], high[TILE_ROWS];
+    UNROLL for (int r = 0; r < rows; r++) {
+        low[r] = iload(w->offsets + column);
+        high[r] = iload(w->offsets + column + LANES);
+    }
+    for (const input_t *end = x + depth; x < end; x += 4, panel += 4 * PANEL) {
+        ivec w_low = iload(panel), w_high = iload(panel + 4 * LANES);
+        UNROLL for (int r = 0; r < rows; r++) {
+            int32_t four;
+            memcpy(&four, x + r * depth, 4);
+            ivec inputs = OP(set1_epi32)(four);
+            low[r] = DOT4(low[r], inputs, w_low);
+            high[r] = DOT4(high[r], inputs, w_high);
+            PIN(low[r]);
+            PIN(high[r]);
+        }
+    }
+    UNROLL for (int r = 0; r < rows; r++) {
+        out[r][0] = OP(cvtepi32_ps)(low[r]);
+        out[r][1] = OP(cvtepi32_ps)(high[r]);
+    }
+}
+#else
+#define TILE_ROWS 4
+
+INLINE void tile_sums(vec out[][2], const int rows, const input_t *x, const Int8Layout *w,
+                      int column) {
+    const int depth = w->depth;
+    for (int r = 0; r < rows; r++, x += depth) {
+        const weight_t *panel = w->weights + (size_t)column * depth;
+        int32_t sums[PANEL] = {0};
+        for (int k = 0; k < depth; k++) {
+            UNROLL for (int n = 0; n < PANEL; n++) sums[n] += x[k] * panel[n * depth + k];
+        }
+        for (int n = 0; n < PANEL; n++) out[r][n / LANES].f[n % LANES] = (float)sums[n];
+    }
+}
+#endif
+
+/* Computes `rows` rows of one panel and stores those that exist. */
+INLINE void tile(const int rows, const input_t *x, const float *x_scales, const Int8Layout *w,
+                 const Product *p, int row, int column, int columns) {
+    vec sums[TILE_ROWS][2];
+    tile_sums(sums, rows, x, w, column);
+    for (int half = 0; half < 2 && columns > 0; half++, column += LANES, columns -= LANES) {
+        vec w_scales = vload(w->scales + column, LANES);
+        for (int r = 0; r < smaller(rows, p->rows - row); r++)
+            finish(p, row + r, column, smaller(columns, LANES), sums[r][half],
+                   vmul(w_scales, vset(x_scales[r])));
+    }
+}
+
+static int int8_product(const Packed *packed, const Product *product) {
+    const Int8Layout w = int8_layout(packed);
+    const Product p = *product;
+    float scales[BLOCK_ROWS];
+    input_t *block = calloc(smaller(round_up(p.rows, 4), BLOCK_ROWS), w.depth * sizeof(input_t));
+    if (!block) return -1;
+    for (int first = 0; first < p.rows; first += BLOCK_ROWS) {
+        const int rows = smaller(BLOCK_ROWS, p.rows - first);
+        for (int r = 0; r < rows; r++)
+            scales[r] = quantise(block + r * w.depth, p.x + (first + r) * p.x_stride, packed->inputs);
+        for (int column = 0; column < packed->outputs; column += PANEL) {
+#define TILES(size)                                                                       \
+    for (; size <= TILE_ROWS && r + size - 4 < rows; r += size)                            \
+    tile(smaller(size, TILE_ROWS), block + r * w.depth, scales + r, &w, &p, first + r, column, \
+         packed->outputs - column)
+            int r = 0;
+            TILES(12);
+            TILES(8);
+            TILES(4);
+        }
+    }
+    free(block);
+    return 0;
+}

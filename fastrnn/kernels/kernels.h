@@ -1,0 +1,93 @@
+/* The inner loops, as one table of functions for each instruction set. */
+#ifndef FASTRNN_KERNELS_H
+#define FASTRNN_KERNELS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(__x86_64__) || (defined(_M_X64) && !defined(_M_ARM64EC))
+#define FASTRNN_X86 1
+/* Older compilers know neither AVX-VNNI nor bfloat16. */
+#if defined(__clang__) ? __clang_major__ >= 14 : __GNUC__ >= 11
+#define FASTRNN_RECENT_X86 1
+#endif
+#endif
+
+/* Int8 weights stay within this bound, so that AVX2's 16-bit pair sums cannot saturate
+   (2 * 255 * 63 < 2^15) and every instruction set computes the same integers. */
+#define WEIGHT_LIMIT 63
+/* A span score at or below this rules the span out. */
+#define RULED_OUT -1e9f
+
+/* A packed (inputs x outputs) matrix. */
+typedef struct {
+    int inputs, outputs;
+    void *data;
+} Packed;
+
+/* y = x W + bias, or y += x W without a bias. Strides count floats. */
+typedef struct {
+    const float *x, *bias;
+    float *y;
+    ptrdiff_t x_stride, y_stride;
+    int rows;
+} Product;
+
+typedef struct {
+    float rate, gradient_scale, beta1, beta2, epsilon, keep;
+} AdamStep;
+
+typedef struct {
+    const char *name;
+
+    size_t (*int8_bytes)(int inputs, int outputs);
+    /* Element (k, n) is w[k * k_stride + n * n_stride]. `packed->data` arrives zeroed. */
+    void (*int8_pack)(Packed *packed, const float *w, ptrdiff_t k_stride, ptrdiff_t n_stride);
+    /* Returns -1 when out of memory. */
+    int (*int8_product)(const Packed *packed, const Product *product);
+
+    float (*dot)(const float *a, const float *b, int n);
+    /* y += scale * x */
+    void (*add_scaled)(float *y, const float *x, float scale, int n);
+    void (*tanh)(float *x, int n);
+    /* gradient *= 1 - y^2 */
+    void (*tanh_backward)(float *gradient, const float *y, int n);
+    /* Probabilities in place; returns the log of the normaliser. */
+    float (*softmax)(float *x, int n);
+    int (*argmax)(const float *x, int n);
+    /* Multiplies by a mask that depends only on `seed` and the position. */
+    void (*dropout)(float *x, int n, float rate, uint32_t seed);
+    void (*adam)(float *w, float *mean, float *square, const float *gradient, int n,
+                 const AdamStep *step);
+
+    /* `gates` (3n: forget, output, candidate) holds the recurrent share and is left activated. */
+    void (*lstm_step)(float *gates, const float *input_gates, float *cell, float *hidden, int n);
+    /* Turns activated `gates` into their gradient, and `d_cell` into the previous step's. */
+    void (*lstm_step_backward)(float *gates, const float *cell, const float *previous_cell,
+                               const float *d_hidden, float *d_cell, int n);
+
+    /* `parts` is W1 left, W2 right, W3 before and W4 after. */
+    void (*compose)(const float *const parts[4], float *parent, int n);
+    float (*compose_score)(const float *const parts[4], const float *score_weights, int n);
+    /* The sum over hidden units of softplus(x + shift) - softplus(x). */
+    float (*softplus_gain)(const float *x, const float *shift, int n);
+    /* Charts are (n x n), indexed [width - 1][start]. Returns the log partition. */
+    float (*inside_outside)(const float *scores, float *inside, float *marginals, int n);
+} Kernels;
+
+/* The index-th table that this CPU can run, fastest first; NULL past the last. */
+const Kernels *fastrnn_kernels(int index);
+
+/* Products in bfloat16, for training on CPUs that have it. */
+typedef struct {
+    size_t (*bytes)(int inputs, int outputs);
+    void (*pack)(Packed *packed, const float *w, ptrdiff_t k_stride, ptrdiff_t n_stride);
+    int (*product)(const Packed *packed, const Product *product);
+    /* y (left->outputs x right->outputs) += left^T right */
+    void (*outer)(const Packed *left, const Packed *right, float *y, ptrdiff_t y_stride);
+} HalfKernels;
+
+/* NULL where the CPU has no bfloat16. */
+const HalfKernels *fastrnn_half_kernels(void);
+
+#endif

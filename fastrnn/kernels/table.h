@@ -1,0 +1,29 @@
+/* Compiles every kernel for one instruction set. The includer defines LANES, TABLE and NAME, and
+   for x86 TARGET, and DOT4 where one instruction sums four int8 products. */
+#include "target.h"
+
+#include "floats.h"
+#include "int8.h"
+
+const Kernels TABLE = {
+    .name = NAME,
+    .int8_bytes = int8_bytes,
+    .int8_pack = int8_pack,
+    .int8_product = int8_product,
+    .dot = dot,
+    .add_scaled = add_scaled,
+    .tanh = tanh_forward,
+    .tanh_backward = tanh_backward,
+    .softmax = softmax,
+    .argmax = argmax,
+    .dropout = dropout,
+    .adam = adam,
+    .lstm_step = lstm_step,
+    .lstm_step_backward = lstm_step_backward,
+    .compose = compose,
+    .compose_score = compose_score,
+    .softplus_gain = softplus_gain,
+    .inside_outside = inside_outside,
+};
+
+END_TARGET

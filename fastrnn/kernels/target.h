@@ -1,0 +1,32 @@
+/* Turns on the instructions named by TARGET until END_TARGET, so that no file needs its own flags. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels.h"
+
+#ifdef TARGET
+#include <immintrin.h>
+#endif
+
+#define PRAGMA(text) _Pragma(#text)
+#define EXPANDED_PRAGMA(text) PRAGMA(text)
+
+#if defined(TARGET) && defined(__clang__)
+EXPANDED_PRAGMA(clang attribute push(__attribute__((target(TARGET))), apply_to = function))
+#define END_TARGET PRAGMA(clang attribute pop)
+#else
+#if defined(TARGET) && defined(__GNUC__)
+EXPANDED_PRAGMA(GCC target(TARGET))
+#endif
+#define END_TARGET
+#endif
+
+/* Holds a running sum in its register. GCC otherwise copies each one on every turn of a loop. */
+#if defined(TARGET) && defined(__GNUC__) && !defined(__clang__)
+#define PIN(x) __asm__("" : "+v"(x))
+#else
+#define PIN(x)
+#endif
+
+#include "simd.h"

@@ -1,0 +1,193 @@
+"""The one reader and writer of model files: safetensors, with one JSON value as metadata."""
+
+from __future__ import annotations
+
+import json
+import os
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastrnn.arrays import Tensors
+from fastrnn.errors import InputError
+from fastrnn.output import replacing
+
+FORMAT_VERSION = 1
+STATE = "training."
+_KEY = "fastrnn"
+_SCALES = ":scales"
+_SHIPPED = os.path.join(os.path.dirname(__file__), "data")
+_SUFFIX = ".safetensors"
+_SECTIONS = ("settings", "vocabularies", "provenance", "checkpoint")
+# Trained weights are near 1. Under this bound, no score can overflow.
+LARGEST_WEIGHT = 1e4
+
+
+@dataclass
+class Model:
+    """Everything in a model file. Tensors are float32 in memory, however they are stored.
+
+    `compact` stores the look-up tables that it names in int8 and other tensors in float16.
+    A checkpoint has its progress in `checkpoint`, and tensors whose names start with STATE.
+    """
+
+    kind: str
+    settings: dict[str, Any]
+    vocabularies: dict[str, list[Any]]
+    tensors: Tensors
+    provenance: dict[str, Any] = field(default_factory=dict)
+    checkpoint: dict[str, Any] = field(default_factory=dict)
+    compact: list[str] = field(default_factory=list)
+    source: str = "the model"
+
+    def refuse(self, cause: str) -> InputError:
+        """The error for a model whose parts do not fit."""
+        return InputError(f"{self.source}: not a valid model: {cause}")
+
+    def without_checkpoint(self) -> Model:
+        """The model alone, if this is a checkpoint."""
+        tensors = {name: x for name, x in self.tensors.items() if not name.startswith(STATE)}
+        return replace(self, tensors=tensors, checkpoint={})
+
+    def check_shapes(self, shapes: Mapping[str, tuple[int, ...]]) -> None:
+        """Refuse the model unless it has these tensors, with these shapes and sane values."""
+        for name, shape in shapes.items():
+            tensor = self.tensors.get(name)
+            if tensor is None or tensor.shape != shape:
+                found = "missing" if tensor is None else f"of shape {tensor.shape}"
+                raise self.refuse(f"tensor {name!r} is {found}, where {shape} is needed")
+            if not is_sane(tensor):
+                raise self.refuse(f"tensor {name!r} holds infinite or huge values")
+
+    def strings(self, name: str) -> list[str]:
+        """A vocabulary that must be a list of strings."""
+        values = self.vocabularies.get(name)
+        if not isinstance(values, list) or not set(map(type, values)) <= {str}:
+            raise self.refuse(f"vocabulary {name!r} is not a list of strings")
+        return values
+
+
+def is_sane(tensor: NDArray[Any]) -> bool:
+    """Whether every value is a number of moderate size."""
+    return not tensor.size or bool(-LARGEST_WEIGHT < tensor.min() <= tensor.max() < LARGEST_WEIGHT)
+
+
+def shipped_models() -> list[str]:
+    """The names of the models in the package."""
+    return sorted(name[: -len(_SUFFIX)] for name in os.listdir(_SHIPPED) if name.endswith(_SUFFIX))
+
+
+def locate(model: str) -> str:
+    """The path of a model. A shipped name wins over a file's."""
+    if model in shipped_models():
+        return os.path.join(_SHIPPED, model + _SUFFIX)
+    return model
+
+
+def _checksum(header: dict[str, Any], stored: Mapping[str, NDArray[Any]]) -> int:
+    total = zlib.crc32(json.dumps(header, sort_keys=True).encode())
+    for name in sorted(stored):
+        total = zlib.crc32(f"{name} {stored[name].dtype} {stored[name].shape}".encode(), total)
+        total = zlib.crc32(stored[name].reshape(-1).data, total)
+    return total
+
+
+def _stored(model: Model) -> dict[str, NDArray[Any]]:
+    stored: dict[str, NDArray[Any]] = {}
+    for name, tensor in model.tensors.items():
+        if name in model.compact:
+            # Scales that are exact in float16 come back the same when a loaded model is saved.
+            scales = (np.abs(tensor).max(axis=1) / 127).clip(1e-4).astype(np.float16)
+            stored[name] = np.rint(tensor / scales[:, None]).clip(-127, 127).astype(np.int8)
+            stored[name + _SCALES] = scales
+        elif model.compact and not name.startswith(STATE):
+            stored[name] = tensor.astype(np.float16, order="C")
+        else:
+            stored[name] = np.ascontiguousarray(tensor, np.float32)
+    return stored
+
+
+def _widened(stored: Mapping[str, NDArray[Any]]) -> Tensors:
+    tensors = {}
+    for name, tensor in stored.items():
+        if tensor.dtype == np.int8:
+            tensors[name] = np.multiply(tensor, stored[name + _SCALES].astype(np.float32)[:, None])
+        elif not name.endswith(_SCALES):
+            tensors[name] = tensor.astype(np.float32, copy=False)
+    return tensors
+
+
+def as_saved(model: Model) -> Tensors:
+    """The tensors as they will be once the model has been saved and read again."""
+    return _widened(_stored(model))
+
+
+def write_model(model: Model, path: str | os.PathLike[str]) -> None:
+    """Write atomically. Equal models give equal bytes."""
+    from safetensors.numpy import save
+
+    stored = _stored(model)
+    header = {"format": FORMAT_VERSION, "kind": model.kind}
+    header = json.loads(json.dumps(header | {name: getattr(model, name) for name in _SECTIONS}))
+    header["checksum"] = _checksum(header, stored)
+    content = save(stored, {_KEY: json.dumps(header, sort_keys=True, separators=(",", ":"))})
+    with replacing(path) as file:
+        file.write(content)
+
+
+def _read_parts(path: str, name: str) -> tuple[Any, dict[str, NDArray[Any]]]:
+    from safetensors import SafetensorError, safe_open
+
+    try:
+        with open(path, "rb") as file:
+            looks_ours = _KEY.encode() in file.read(40)
+    except OSError as error:
+        shipped = ", ".join(shipped_models())
+        raise InputError(f"{name}: {error.strerror} (the shipped models are {shipped})") from None
+    try:
+        with safe_open(path, "numpy") as parts:
+            metadata = parts.metadata() or {}
+            if _KEY in metadata:
+                names = parts.keys()
+                return json.loads(metadata[_KEY]), {key: parts.get_tensor(key) for key in names}
+    except (SafetensorError, OSError, ValueError, TypeError, AttributeError, RecursionError):
+        if looks_ours:
+            raise InputError(f"{name}: the model file is truncated or damaged") from None
+    raise InputError(f"{name}: not a fastrnn model file")
+
+
+def read_model(model: str | os.PathLike[str]) -> Model:
+    """Read a shipped model or a file. Each kind of model checks its own shapes afterwards."""
+    if not isinstance(model, str | os.PathLike):
+        raise InputError(f"a model is named by a string or a path, not by {type(model).__name__}")
+    name = os.fspath(model)
+    if not isinstance(model, str) and name in shipped_models():
+        name = os.path.join(os.curdir, name)
+    header, stored = _read_parts(locate(name), name)
+    version = header.get("format") if isinstance(header, dict) else None
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise InputError(
+            f"{name}: the model has format {version}, and this fastrnn reads up to "
+            f"{FORMAT_VERSION}; upgrade fastrnn"
+        )
+    if version != FORMAT_VERSION or header.pop("checksum", None) != _checksum(header, stored):
+        raise InputError(f"{name}: the model file is damaged: its checksum is wrong")
+    compact = sorted(key for key, tensor in stored.items() if tensor.dtype == np.int8)
+    if (
+        not isinstance(header.get("kind"), str)
+        or not all(isinstance(header.get(section), dict) for section in _SECTIONS)
+        or not all(tensor.dtype in (np.int8, np.float16, np.float32) for tensor in stored.values())
+        or not all(
+            stored[key].ndim == 2 and np.shape(stored.get(key + _SCALES, 0)) == (len(stored[key]),)
+            for key in compact
+        )
+    ):
+        raise InputError(f"{name}: not a valid model: a part is missing or of the wrong type")
+    sections = {section: header[section] for section in _SECTIONS}
+    with np.errstate(all="ignore"):
+        tensors = _widened(stored)
+    return Model(header["kind"], tensors=tensors, compact=compact, source=name, **sections)

@@ -1,0 +1,178 @@
+"""`Parser`: sentences in, trees out."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+from fastrnn.brackets import escape_label
+from fastrnn.errors import InputError
+from fastrnn.modelfile import Model, read_model, shipped_models, write_model
+from fastrnn.pipeline import Options, Pipeline
+from fastrnn.request import (
+    LONGEST_SENTENCE,
+    Request,
+    Span,
+    checked_spans,
+    checked_strings,
+    from_strings,
+    from_words,
+)
+from fastrnn.threads import ordered_map, thread_count
+from fastrnn.tree import Tree
+
+# Text that one thread parses at a time, and the characters that a token counts for.
+_CHUNK_CHARACTERS, _TOKEN_CHARACTERS = 49152, 5
+
+_Sentence = str | Sequence[str]
+
+
+def _chunks(sentences: Iterable[_Sentence]) -> Iterator[list[_Sentence]]:
+    chunk: list[_Sentence] = []
+    size = 0
+    for index, sentence in enumerate(sentences):
+        if isinstance(sentence, str):
+            size += len(sentence) + _TOKEN_CHARACTERS
+        else:
+            try:
+                sentence = checked_strings(sentence)
+            except InputError as error:
+                raise InputError(f"sentence {index}: {error}") from None
+            size += _TOKEN_CHARACTERS * (len(sentence) + 1)
+        chunk.append(sentence)
+        if size >= _CHUNK_CHARACTERS:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
+
+
+def _warn_of_pieces(request: Request) -> Request:
+    for _, length in request.too_long():
+        message = f"a sentence of {length} tokens is parsed in pieces of up to {LONGEST_SENTENCE}"
+        warnings.warn(message, stacklevel=3)
+    return request
+
+
+def _one(sentence: _Sentence, tags: Sequence[str] | None, spans: Iterable[Span] | None) -> Request:
+    if isinstance(sentence, str):
+        tokens = from_strings([sentence])
+    else:
+        tokens = from_words([checked_strings(sentence)])
+    length = len(tokens.offsets)
+    if tags is not None:
+        tags = [escape_label(tag) for tag in checked_strings(tags, "tag")]
+        if len(tags) != length:
+            raise InputError(f"there are {length} tokens but {len(tags)} tags")
+    return Request(tokens, tags, None if spans is None else [checked_spans(spans, length)])
+
+
+class Parser:
+    """A constituency parser, from `fastrnn.load` or `fastrnn.train`.
+
+    It is safe to share between threads, to fork and to pickle.
+    """
+
+    def __init__(self, pipeline: Pipeline) -> None:
+        if not isinstance(pipeline, Pipeline):
+            raise InputError("a Parser comes from fastrnn.load() or fastrnn.train()")
+        self._pipeline = pipeline
+
+    def parse(
+        self,
+        sentence: str | Sequence[str],
+        *,
+        tags: Sequence[str] | None = None,
+        spans: Iterable[tuple[int, int]] | None = None,
+    ) -> Tree:
+        """Parse one sentence: a string to be tokenized, or a list of tokens.
+
+        `tags`, one for each token, come back in the tree and steer the parse. Each half-open
+        token range in `spans` is a phrase of the result.
+        """
+        return self._pipeline.trees(_warn_of_pieces(_one(sentence, tags, spans)))[0]
+
+    def nbest(
+        self,
+        sentence: str | Sequence[str],
+        k: int,
+        *,
+        tags: Sequence[str] | None = None,
+        spans: Iterable[tuple[int, int]] | None = None,
+    ) -> list[Tree]:
+        """Up to `k` distinct trees for one sentence, best first. `k` is at most 100."""
+        return self._pipeline.nbest(_warn_of_pieces(_one(sentence, tags, spans)), k)[0]
+
+    def parse_many(
+        self, sentences: Iterable[str | Sequence[str]], *, threads: int | None = None
+    ) -> Iterator[Tree]:
+        """Parse lazily and in order, by default on every core that this process may use."""
+        if isinstance(sentences, str | bytes) or not isinstance(sentences, Iterable):
+            raise InputError(
+                f"parse_many takes an iterable of sentences, not {type(sentences).__name__}; "
+                "use parse for one sentence, or parse_text for a document"
+            )
+        chunks = ordered_map(self._parse_chunk, _chunks(sentences), thread_count(threads))
+        return chain.from_iterable(chunks)
+
+    def parse_text(self, document: str, *, threads: int | None = None) -> list[Tree]:
+        """Split a document into sentences and parse them. Offsets index the document."""
+        from fastrnn.sentences import split_sentences
+
+        if not isinstance(document, str):
+            raise InputError(f"parse_text takes a string, not {type(document).__name__}")
+        size = _CHUNK_CHARACTERS
+        pieces = (document[start : start + size] for start in range(0, len(document), size))
+        requests = (Request(tokens, base=base) for tokens, base in split_sentences(pieces))
+        threads = thread_count(threads) if len(document) > size or threads is not None else 1
+        return list(chain.from_iterable(ordered_map(self._trees, requests, threads)))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model file. The options given to `load` are not part of it."""
+        write_model(self._pipeline.model, path)
+
+    def _trees(self, request: Request) -> list[Tree]:
+        return self._pipeline.trees(_warn_of_pieces(request))
+
+    def _parse_chunk(self, chunk: list[_Sentence]) -> list[Tree]:
+        strings = [sentence for sentence in chunk if isinstance(sentence, str)]
+        lists = [sentence for sentence in chunk if not isinstance(sentence, str)]
+        of_strings = iter(self._trees(Request(from_strings(strings))) if strings else ())
+        of_lists = iter(self._trees(Request(from_words(lists))) if lists else ())
+        return [next(of_strings if isinstance(s, str) else of_lists) for s in chunk]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        model = self._pipeline.model
+        # Every worker has the shipped models, so their names are enough.
+        shipped = model.source in shipped_models()
+        return _rebuild, (model.source if shipped else model, self._pipeline.options)
+
+    def __repr__(self) -> str:
+        return f"<fastrnn.Parser of {self._pipeline.model.source}>"
+
+
+def _rebuild(model: Model | str, options: Options) -> Parser:
+    return Parser(Pipeline(read_model(model) if isinstance(model, str) else model, options))
+
+
+def load(
+    path: str | os.PathLike[str] = "en",
+    *,
+    beam: int | None = None,
+    rbm: bool = False,
+    nudge: bool = False,
+    reranker: str | os.PathLike[str] | bool | None = None,
+    confidence: bool = False,
+    exact: bool = False,
+) -> Parser:
+    """Load a shipped model by name, or a model file. A shipped name wins over a file's.
+
+    `beam` is at most 256, and by default 1 for a chart model and 5 for an SSN. `rbm` and `nudge`
+    switch on Billingsley and Curran's two refinements. `reranker` is an SSN's file, or True for
+    the shipped one. `confidence` fills in `Tree.confidence`. `exact` is float32 with no pruning.
+    """
+    options = Options(beam, rbm, nudge, reranker, confidence, exact)
+    return Parser(Pipeline(read_model(path).without_checkpoint(), options))

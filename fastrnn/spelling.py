@@ -1,0 +1,31 @@
+"""The plain form of a word: what a model sees, however the word was typed.
+
+Saved models depend on these rules. A change to them needs a new normaliser name.
+"""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+_PLAIN = {
+    "-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}",
+    "``": '"', "''": '"', "—": "--", "―": "--",
+    **dict.fromkeys("“”„‟«»", '"'),
+    **dict.fromkeys("`´‘’‚‛‹›ʼ′", "'"),
+    **dict.fromkeys("‐‑‒–−", "-"),
+    **dict.fromkeys("\u00ad\u200b\u200c\u200d\u2060\ufe0e\ufe0f\ufeff", ""),
+}  # fmt: skip
+_UNUSUAL = re.compile("|".join(map(re.escape, _PLAIN)) + r"|\s")
+# Normalising a long run of combining marks takes quadratic time, and models read only the ends.
+_END = 100
+
+
+def plain_form(word: str) -> str:
+    """Unescape brackets, straighten quotes and dashes, and compose accents."""
+    return _plain_form(word if len(word) <= 2 * _END else word[:_END] + word[-_END:])
+
+
+@lru_cache(maxsize=8192)
+def _plain_form(word: str) -> str:
+    plain = _UNUSUAL.sub(lambda match: _PLAIN.get(match[0], "_"), word)
+    return unicodedata.normalize("NFKC", plain)

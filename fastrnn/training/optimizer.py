@@ -1,0 +1,126 @@
+"""Adam and SGD over named tensors, with sparse look-up tables and weight averaging."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+
+import numpy as np
+
+from fastrnn import _layers
+from fastrnn.arrays import Floats, Gradient, Ints, Rows, Tensors
+from fastrnn.settings import setting
+
+BETA1, BETA2, EPSILON = 0.9, 0.98, 1e-9
+# Averaging reads whole look-up tables, so it is done only at every so many steps.
+AVERAGE_EVERY = 16
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """The settings of the optimizer."""
+
+    optimizer: str = setting(
+        "adam", "SGD steps by a batch's summed gradient", choices=("adam", "sgd")
+    )
+    rate: float = setting(0.003, "the first learning rate", 0, 1e6)
+    table_rate: float = setting(4.0, "multiplies the rate for word and affix vectors", 0, 1000)
+    decay: float = setting(0.03, "share by which the rate falls after each pass")
+    anneal: bool = setting(False, "the rate also falls in a line, to zero at the last pass")
+    warm_up: int = setting(50, "steps over which the rate rises at first", 0, 10**6)
+    batch_tokens: int = setting(1536, "tokens in a step; fewer for a small treebank", 1, 10**6)
+    clip: float = setting(0.0, "largest norm of a matrix's gradient; 0 for any", 0, 1e6)
+    weight_decay: float = setting(0.02, "Adam shrinks matrices by this times the rate", 0, 100)
+    average: float = setting(0.25, "passes that the saved average of the weights spans", 0, 1000)
+    precision: str = setting(
+        "float32",
+        "of products; bfloat16 is faster on a CPU that has it",
+        choices=("float32", "bfloat16"),
+    )
+
+
+def _merged(parts: Sequence[Rows]) -> tuple[Ints, Floats]:
+    """The distinct rows that some gradients of a table touch, and the sum for each."""
+    ids = np.concatenate([part.ids for part in parts])
+    rows, places = np.unique(np.append(ids, -1), return_inverse=True)
+    summed = np.zeros((len(rows) - 1, parts[0].values.shape[1]), np.float32)
+    values = np.concatenate([part.values for part in parts])
+    _layers.scatter_rows(summed, places[:-1].reshape(ids.shape).astype(np.int32) - 1, values)
+    return rows[1:].astype(np.int32), summed
+
+
+def _matrix(x: Floats) -> Floats:
+    return x.reshape(-1, x.shape[-1])
+
+
+class Optimizer:
+    """Changes `weights` in place. `state` is all that a checkpoint needs besides `steps`."""
+
+    def __init__(self, weights: Tensors, schedule: Schedule) -> None:
+        self.weights, self.schedule = weights, schedule
+        self.state: Tensors = {}
+        self.steps = 0
+
+    def _state(self, kind: str, name: str) -> Floats:
+        key = f"{kind}.{name}"
+        if key not in self.state:
+            self.state[key] = np.zeros_like(self.weights[name])
+        return _matrix(self.state[key])
+
+    def _update(self, name: str, parts: list[Floats | Rows], rate: float, tokens: int) -> None:
+        s, weights = self.schedule, _matrix(self.weights[name])
+        rows, keep = None, 1.0
+        if sparse := [part for part in parts if isinstance(part, Rows)]:
+            rate *= s.table_rate
+            if s.optimizer == "sgd":
+                for part in sparse:
+                    _layers.scatter_rows(weights, part.ids, part.values * np.float32(-rate))
+                return
+            rows, gradient = _merged(sparse)
+        else:
+            gradient, *others = (_matrix(np.asarray(part)) for part in parts)
+            for other in others:
+                gradient += other
+            if s.clip and (norm := float(np.linalg.norm(gradient))) > s.clip:
+                gradient *= s.clip / norm
+            keep -= rate * s.weight_decay * (len(weights) > 1)
+        if s.optimizer == "sgd":
+            gradient *= rate
+            weights -= gradient
+            return
+        rate *= (1 - BETA2**self.steps) ** 0.5 / (1 - BETA1**self.steps)
+        step = {"rate": rate, "gradient_scale": 1 / tokens, "keep": keep}
+        step |= {"beta1": BETA1, "beta2": BETA2, "epsilon": EPSILON}
+        moments = self._state("mean", name), self._state("square", name)
+        _layers.adam(weights, *moments, gradient, rows, step)
+
+    def step(self, gradients: list[Gradient], scale: float, tokens: int, pool: Executor) -> None:
+        """One update from the sum of some gradients, which are used up, at `scale` of the rate."""
+        self.steps += 1
+        rate = self.schedule.rate * scale * min(1, self.steps / max(1, self.schedule.warm_up))
+        names = sorted({name for gradient in gradients for name in gradient})
+        names.sort(key=lambda name: -self.weights[name].size)
+
+        def update(share: list[str]) -> None:
+            with np.errstate(all="ignore"):
+                for name in share:
+                    self._update(name, [g[name] for g in gradients if name in g], rate, tokens)
+
+        list(pool.map(update, [names[i :: len(gradients)] for i in range(len(gradients))]))
+
+    def average(self, steps_in_pass: int) -> None:
+        """Move the running average towards the weights, if it is time to."""
+        span = min(self.schedule.average * steps_in_pass, self.steps / 4)
+        if span > 2 * AVERAGE_EVERY and self.steps % AVERAGE_EVERY == 0:
+            for name, weights in self.weights.items():
+                if (mean := self.state.get(f"average.{name}")) is None:
+                    self.state[f"average.{name}"] = weights.copy()
+                else:
+                    mean += (weights - mean) * np.float32(AVERAGE_EVERY / span)
+
+    def snapshot(self) -> Tensors:
+        """A copy of the weights to parse with: their running average, once there is one."""
+        return {
+            name: self.state.get(f"average.{name}", x).copy() for name, x in self.weights.items()
+        }
