@@ -1,0 +1,42 @@
+"""Parse a corpus of one sentence a line with PySpark. The parts of the output keep its order."""
+
+import argparse
+from collections.abc import Iterable, Iterator
+
+from pyspark import SparkConf, SparkContext
+
+import fastrnn
+
+
+def connect(master: str) -> SparkContext:
+    settings = SparkConf().setAppName("fastrnn").setMaster(master)
+    if master.startswith("local"):
+        settings.set("spark.ui.enabled", "false")
+        settings.set("spark.driver.host", "127.0.0.1").set("spark.driver.bindAddress", "127.0.0.1")
+    return SparkContext(conf=settings)
+
+
+def main() -> None:
+    options = argparse.ArgumentParser(description=__doc__)
+    options.add_argument("corpus", help="a UTF-8 file, or a pattern such as 'texts/*.txt'")
+    options.add_argument("output", help="a new folder for the trees")
+    options.add_argument("--model", default="en")
+    options.add_argument("--master", default="local[2]", help="by default, two local workers")
+    options.add_argument("--partitions", type=int, help="the least number of tasks")
+    given = options.parse_args()
+
+    with connect(given.master) as spark:
+        # Each Python worker loads the model once, and keeps it for its later tasks.
+        parser = spark.broadcast(fastrnn.load(given.model))
+
+        def parse_lines(lines: Iterable[str]) -> Iterator[str]:
+            # Spark keeps the cores busy, so each task takes one thread.
+            trees = parser.value.parse_many(lines, threads=1)
+            return (str(tree) if tree.end else "" for tree in trees)
+
+        lines = spark.textFile(given.corpus, given.partitions)
+        lines.mapPartitions(parse_lines).saveAsTextFile(given.output)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Adapters for spaCy, NLTK and code written for benepar. Each imports its library itself."""

@@ -1,0 +1,22 @@
+"""What the spaCy component and the benepar interface share."""
+
+import os
+import re
+
+from fastrnn.errors import InputError
+
+
+class NonConstituentException(InputError):
+    """A spaCy span that is not a node of its sentence's tree."""
+
+
+def model_for(name: str | os.PathLike[str]) -> str | os.PathLike[str]:
+    """What to load for a name, which may be that of one of benepar's models."""
+    if not isinstance(name, str) or not re.fullmatch(r"benepar_\w+", name) or os.path.isfile(name):
+        return name
+    if name.startswith("benepar_en"):
+        return "en"
+    raise InputError(
+        f"{name}: fastrnn ships only English; make a model with `fastrnn train TREEBANK`, "
+        "and name its file"
+    )

@@ -1,0 +1,95 @@
+"""The documented interface of benepar, the Berkeley Neural Parser, on fastrnn's models."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import tee
+from typing import Any
+
+from fastrnn.brackets import escape_words
+from fastrnn.errors import InputError
+from fastrnn.extras import require
+from fastrnn.integrations._common import NonConstituentException, model_for
+from fastrnn.parser import load
+from fastrnn.request import checked_strings
+from fastrnn.tree import Nodes, Tree, nodes_of
+
+__all__ = ["InputSentence", "NonConstituentException", "Parser", "download"]
+
+
+@dataclass
+class InputSentence:
+    """A tokenized sentence. It needs `words` or `escaped_words`.
+
+    `words` are parsed. `escaped_words` and `tags` are copied to the tree, and do not steer the
+    parse. `space_after` is not used.
+    """
+
+    words: Sequence[str] | None = None
+    space_after: Sequence[bool] | None = None
+    tags: Sequence[str] | None = None
+    escaped_words: Sequence[str] | None = None
+
+
+_Sentence = InputSentence | Sequence[str] | str
+
+
+def download(name: str, *_: object, **__: object) -> bool:
+    """Fetch nothing, since the English model is in the package. Other languages are refused."""
+    model_for(name)
+    return True
+
+
+def _to_parse(sentence: _Sentence) -> Sequence[str] | str:
+    if not isinstance(sentence, InputSentence):
+        return sentence
+    # Models read -LRB- as a bracket and `` as a quote, so escaped words can be parsed as they are.
+    words = sentence.escaped_words if sentence.words is None else sentence.words
+    if words is None:
+        raise InputError("an InputSentence needs words or escaped_words")
+    words = checked_strings(words)
+    for name, values in vars(sentence).items():
+        if values is not None and len(values) != len(words):
+            raise InputError(f"there are {len(words)} words but {len(values)} {name}")
+    return words
+
+
+def _to_nltk(tree: Tree, sentence: _Sentence) -> Any:
+    nodes = nodes_of(tree)
+    words, tags = escape_words(nodes.words), nodes.tags
+    if isinstance(sentence, InputSentence):
+        if sentence.escaped_words is not None:
+            words = checked_strings(sentence.escaped_words)
+        if sentence.tags is not None:
+            tags = checked_strings(sentence.tags, "tag")
+    return Tree(Nodes(words, tags, nodes.labels, nodes.starts, nodes.ends)).to_nltk()
+
+
+class Parser:
+    """Gives each sentence an `nltk.Tree` under TOP.
+
+    `name` is a shipped name, a file, or the name of one of benepar's English models, which stands
+    for "en". `batch_size` and `language_code` are ignored.
+    """
+
+    def __init__(
+        self,
+        name: str | os.PathLike[str] = "en",
+        batch_size: int | None = None,
+        language_code: str | None = None,
+    ) -> None:
+        require("nltk", "nltk")
+        self._parser = load(model_for(name))
+
+    def parse(self, sentence: InputSentence | Sequence[str] | str) -> Any:
+        """Parse one sentence. A string is tokenized."""
+        return _to_nltk(self._parser.parse(_to_parse(sentence)), sentence)
+
+    def parse_sents(self, sents: Iterable[InputSentence | Sequence[str] | str]) -> Iterator[Any]:
+        """Parse lazily and in order. A string is first split into sentences."""
+        if isinstance(sents, str):
+            return (_to_nltk(tree, sents) for tree in self._parser.parse_text(sents))
+        sentences, ahead = tee(sents)
+        return map(_to_nltk, self._parser.parse_many(map(_to_parse, ahead)), sentences)

@@ -1,0 +1,110 @@
+"""The NLTK and benepar interfaces against real NLTK, and pictures against real svgling."""
+
+import importlib
+import sys
+from itertools import islice, repeat
+from xml.etree import ElementTree
+
+import nltk
+import pytest
+
+import fastrnn
+from fastrnn.integrations import benepar
+from fastrnn.integrations.benepar import InputSentence
+from fastrnn.integrations.nltk import Parser
+
+WORDS = ["She", "said", '"', "wait", "(", "please", ")", '"', "."]
+ESCAPED = ["She", "said", "``", "wait", "-LRB-", "please", "-RRB-", "''", "."]
+
+
+@pytest.fixture(scope="module")
+def plain():
+    return fastrnn.load()
+
+
+@pytest.fixture(scope="module")
+def parser():
+    return benepar.Parser("benepar_en3", batch_size=8)
+
+
+def shape(tree):
+    return [(node.label(), len(node)) for node in tree.subtrees(lambda node: node.height() > 2)]
+
+
+def test_the_parser_follows_nltks_interface(plain):
+    parser, expected = Parser(plain), plain.parse(WORDS).to_nltk()
+    assert isinstance(parser, nltk.parse.ParserI)
+    assert next(parser.parse(WORDS)) == parser.parse_one(WORDS) == expected
+    assert Parser().parse_all(WORDS) == [expected]
+    assert [list(each) for each in parser.parse_sents([WORDS, []])] == [
+        [expected],
+        [nltk.Tree("TOP", [])],
+    ]
+    assert fastrnn.Tree.from_nltk(expected) == plain.parse(WORDS)
+
+
+def test_benepar_escapes_brackets_when_given_only_words(plain, parser):
+    expected = nltk.Tree.fromstring(str(plain.parse(WORDS)))
+    assert parser.parse(InputSentence(words=WORDS)) == parser.parse(WORDS) == expected
+    assert parser.parse('She said "wait (please)".') == expected
+
+
+def test_benepar_copies_tags_and_escaped_words_without_parsing_them(parser):
+    tags, leaves = ["VB"] * len(WORDS), [word[::-1] for word in ESCAPED]
+    tree = parser.parse(InputSentence(WORDS, [True] * len(WORDS), tags, leaves))
+    assert tree.pos() == list(zip(leaves, tags, strict=True))
+    assert shape(tree) == shape(parser.parse(WORDS))
+
+
+def test_benepar_parses_escaped_words_alone(parser):
+    tree = parser.parse(InputSentence(escaped_words=ESCAPED))
+    assert tree.leaves() == ESCAPED
+    assert shape(tree) == shape(parser.parse(WORDS))
+
+
+def test_benepar_parses_many_lazily_and_in_order(parser):
+    sentences = [InputSentence(escaped_words=ESCAPED), "It froze.", [], WORDS]
+    assert list(parser.parse_sents(iter(sentences))) == [parser.parse(x) for x in sentences]
+    assert list(islice(parser.parse_sents(repeat(WORDS)), 2)) == [parser.parse(WORDS)] * 2
+    assert [tree.leaves() for tree in parser.parse_sents("It froze. We left.")] == [
+        ["It", "froze", "."],
+        ["We", "left", "."],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "cause"),
+    [
+        (InputSentence(tags=["NN"]), "needs words or escaped_words"),
+        (InputSentence(["a", "b"], tags=["DT"]), "2 words but 1 tags"),
+        (InputSentence(["a"], space_after=[]), "1 words but 0 space_after"),
+        (InputSentence(["a"], escaped_words=["a", "b"]), "1 words but 2 escaped_words"),
+        (InputSentence("a b"), "list of tokens"),
+    ],
+)
+def test_benepar_refuses_a_bad_sentence(parser, sentence, cause):
+    with pytest.raises(fastrnn.InputError, match=cause):
+        parser.parse(sentence)
+
+
+def test_benepar_has_no_stand_in_for_other_languages():
+    assert benepar.download("benepar_en3_large", quiet=True)
+    for use in (benepar.download, benepar.Parser):
+        with pytest.raises(fastrnn.InputError, match="benepar_fr: fastrnn ships only English"):
+            use("benepar_fr")
+
+
+def test_without_nltk_the_error_names_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "nltk", None)
+    monkeypatch.setitem(sys.modules, "nltk.parse.api", None)
+    monkeypatch.delitem(sys.modules, "fastrnn.integrations.nltk")
+    for use in (benepar.Parser, lambda: importlib.import_module("fastrnn.integrations.nltk")):
+        with pytest.raises(fastrnn.FastrnnError, match=r"fastrnn\[nltk\]"):
+            use()
+
+
+def test_the_notebook_picture_shows_every_label_and_word(plain):
+    tree = plain.parse(["Bread", "&", "<jam>", "(", "鯨", ")"])
+    picture = ElementTree.fromstring(tree._repr_svg_())
+    shown = [element.text for element in picture.iter("{http://www.w3.org/2000/svg}text")]
+    assert sorted(shown) == sorted([node.label for node in tree.subtrees()] + tree.leaves())

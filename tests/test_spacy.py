@@ -1,0 +1,197 @@
+"""The spaCy component, against real spaCy."""
+
+import pickle
+import subprocess
+import sys
+
+import pytest
+import spacy
+from hypothesis import given
+from hypothesis import strategies as st
+from spacy.tokens import Doc, DocBin
+from tree_strategies import trees
+
+import fastrnn
+from fastrnn.integrations import _attributes, benepar
+from fastrnn.integrations.spacy import NonConstituentException
+
+TEXTS = ["The ferry left the pier. Gulls (three of them) followed it.", "", " Rain\tfell.\n\nOh"]
+
+
+def pipeline(**config):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("sentencizer")
+    nlp.add_pipe("fastrnn", config=config)
+    return nlp
+
+
+@pytest.fixture(scope="module")
+def nlp():
+    return pipeline()
+
+
+@pytest.fixture(scope="module")
+def parser():
+    return fastrnn.load()
+
+
+def parses(doc):
+    return [sentence._.parse_string for sentence in doc.sents]
+
+
+def one_sentence(nlp, words):
+    return Doc(nlp.vocab, words=words, sent_starts=[place == 0 for place in range(len(words))])
+
+
+def run(script, *arguments):
+    command = [sys.executable, "-c", script, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def test_a_benepar_script_needs_only_a_new_import_and_pipe_name():
+    benepar.download("benepar_en3")
+    nlp = pipeline(model="benepar_en3", subbatch_max_tokens=200)
+    doc = nlp("Night came. The ferry left the pier.")
+    sentence = list(doc.sents)[1]
+    assert sentence._.parse_string == (
+        "(S (NP (DT The) (NN ferry)) (VP (VBD left) (NP (DT the) (NN pier))) (. .))"
+    )
+    assert (sentence._.labels, sentence._.parent) == (("S",), None)
+    assert [child.text for child in sentence._.children] == ["The ferry", "left the pier", "."]
+    assert "|".join(span.text for span in sentence._.constituents) == (
+        "The ferry left the pier.|The ferry|The|ferry|left the pier|left|the pier|the|pier|."
+    )
+    assert doc[6:8]._.parent == doc[5:8]
+    assert (doc[4]._.labels, doc[4]._.parse_string, doc[4].tag_) == ((), "(NN ferry)", "NN")
+    assert doc[4]._.parent == doc[3:5]
+    assert (doc[0]._.labels, list(doc[0:1]._.children)) == (("NP",), [])
+    for span in (doc[4:6], doc[2:5], doc[:], doc[4:4]):
+        with pytest.raises(benepar.NonConstituentException):
+            _ = span._.labels
+
+
+@given(trees(), st.lists(st.integers(0, 9), max_size=3))
+def test_attributes_describe_the_stored_tree(nlp, tree, gaps):
+    words = tree.leaves()
+    for gap in gaps:
+        words.insert(gap, "\n")
+    doc = one_sentence(nlp, words)
+    _attributes.store(doc, 0, tree, len(doc), [token.i for token in doc if token.is_space])
+    top = tree.children[0] if len(tree.children) == 1 else tree
+
+    def real(position):
+        return sum(not token.is_space for token in doc[:position])
+
+    spans = list(doc[:]._.constituents)
+    assert doc[:]._.parse_string == str(top)
+    assert [(label, real(s.start), real(s.end)) for s in spans for label in s._.labels] == [
+        (node.label, node.start, node.end) for node in top.subtrees() if node.children
+    ]
+    assert [span.text for span in spans if len(span) == 1] == tree.leaves()
+    assert all(child._.parent == span for span in spans for child in span._.children)
+    for token in doc if len(doc) > 1 else ():
+        around = [span for span in spans if len(span) > 1 and span.start <= token.i < span.end]
+        assert token._.parent == around[-1]
+
+
+def test_white_space_tokens_do_not_change_the_parse(nlp, parser):
+    words = ["\t", "The", "man", "\n \n", "left", ".", "\r\n"]
+    alone = parser.parse([word for word in words if word.strip()])
+    doc = nlp.get_pipe("fastrnn")(one_sentence(nlp, words))
+    assert [token.text for token in doc] == words
+    assert f"(TOP {doc[:]._.parse_string})" == str(alone)
+    assert doc[1:-1]._.labels == doc[:]._.labels == ("S",)
+    assert all(token._.parent is not None for token in doc)
+    assert (doc[3]._.labels, doc[3]._.parse_string, doc[3].tag_) == ((), "", "_SP")
+    assert [(token.text, token.tag_) for token in doc if not token.is_space] == alone.pos()
+
+
+def test_a_sentence_of_white_space_is_an_empty_tree(nlp):
+    doc = nlp("It rang.\n")
+    last = list(doc.sents)[1]
+    assert (last._.parse_string, list(last._.children), last._.parent) == ("(TOP)", [], None)
+    assert doc[-1]._.parent == last
+
+
+def test_batches_processes_and_threads_give_the_same_trees(nlp, parser):
+    docs = [nlp(text) for text in TEXTS]
+    expected = [parses(doc) for doc in docs]
+    assert [f"(TOP {brackets})" for brackets in expected[0]] == [
+        str(parser.parse([token.text for token in sentence])) for sentence in docs[0].sents
+    ]
+    for options in ({}, {"batch_size": 2}, {"batch_size": 1, "n_process": 2}):
+        piped = list(nlp.pipe(TEXTS, **options))
+        assert [parses(doc) for doc in piped] == expected
+        assert [token.tag_ for token in piped[2]] == [token.tag_ for token in docs[2]]
+    many = list(pipeline(threads=2).pipe([" ".join(TEXTS[:1] * 800)]))
+    assert parses(many[0]) == expected[0] * 800
+
+
+def test_parses_move_with_their_tokens(nlp):
+    docs = [nlp(TEXTS[0]), nlp("Then it sank.")]
+    assert parses(Doc.from_docs(docs)) == parses(docs[0]) + parses(docs[1])
+    second = list(docs[0].sents)[1]
+    assert parses(second.as_doc(copy_user_data=True)) == [second._.parse_string]
+    assert parses(Doc(nlp.vocab).from_bytes(docs[0].to_bytes())) == parses(docs[0])
+    assert parses(pickle.loads(pickle.dumps(docs[0]))) == parses(docs[0])
+
+
+def test_a_new_process_finds_the_entry_point_and_reads_a_docbin(nlp, tmp_path):
+    doc = nlp(TEXTS[2])
+    DocBin(docs=[doc], store_user_data=True).to_disk(tmp_path / "docs")
+    script = """if True:
+        import sys, spacy
+        from spacy.tokens import DocBin, Span
+        nlp = spacy.blank("en")
+        assert not Span.has_extension("parent") and "fastrnn.parser" not in sys.modules
+        nlp.add_pipe("fastrnn")
+        [doc] = DocBin().from_disk(sys.argv[1]).get_docs(nlp.vocab)
+        print([sentence._.parse_string for sentence in doc.sents])
+    """
+    done = run(script, tmp_path / "docs")
+    assert done.stdout == f"{parses(doc)}\n", done.stderr
+
+
+def test_a_saved_pipeline_carries_its_own_model(tmp_path):
+    treebank = [fastrnn.Tree.from_string("(TOP (OWN (A low) (B tide)))")] * 8
+    fastrnn.train(treebank, dev=treebank, passes=1).save(tmp_path / "own.safetensors")
+    nlp = pipeline(model=str(tmp_path / "own.safetensors"))
+    expected = parses(nlp("low tide"))
+    assert "(OWN " in expected[0]
+    nlp.to_disk(tmp_path / "saved")
+    (tmp_path / "own.safetensors").unlink()
+    assert parses(spacy.load(tmp_path / "saved")("low tide")) == expected
+    assert parses(pipeline().from_bytes(nlp.to_bytes())("low tide")) == expected
+    assert parses(pickle.loads(pickle.dumps(nlp))("low tide")) == expected
+
+
+def test_disable_tagger_keeps_the_tags_that_the_doc_has():
+    nlp = pipeline(disable_tagger=True)
+    doc = nlp.make_doc("The  ferry left.")
+    doc[2].tag_ = "BOAT"
+    doc = nlp(doc)
+    assert [token.tag_ for token in doc] == ["", "", "BOAT", "", ""]
+    assert "(NP (DT The) (BOAT ferry))" in doc[:]._.parse_string
+
+
+def test_tokens_merged_after_parsing_are_not_misread(nlp):
+    doc = nlp("Port Ellen is small.")
+    with doc.retokenize() as retokenizer:
+        retokenizer.merge(doc[:2])
+    with pytest.raises(fastrnn.InputError, match="has no parse") as caught:
+        _ = doc[:]._.labels
+    assert not isinstance(caught.value, NonConstituentException)
+    assert "Port_Ellen" in nlp(doc)[:]._.parse_string
+
+
+def test_faults_name_their_cause():
+    bare = spacy.blank("en")
+    bare.add_pipe("fastrnn")
+    with pytest.raises(fastrnn.InputError, match="sentencizer"):
+        bare("No sentences here")
+    with pytest.raises(fastrnn.InputError, match="ships only English"):
+        pipeline(model="benepar_de")
+    with pytest.raises(fastrnn.InputError, match=r"absent\.safetensors"):
+        pipeline(model="absent.safetensors")("Hello.")
+    done = run("import sys; sys.modules['spacy'] = None; import fastrnn.integrations.spacy")
+    assert "pip install 'fastrnn[spacy]'" in done.stderr.splitlines()[-1]
