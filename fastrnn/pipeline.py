@@ -1,19 +1,29 @@
-"""A model and its search options, put together: requests in, trees out."""
+"""A model and its search options, put together: requests in, trees out.
+
+The chart parser and the SSN meet only here. The SSN's code is imported when one is used.
+"""
 
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, Protocol
 
 from fastrnn.chart import model as chart
 from fastrnn.chart.decoding import Search
 from fastrnn.chart.engine import ChartEngine
-from fastrnn.modelfile import Model
+from fastrnn.errors import InputError
+from fastrnn.modelfile import Model, read_model, shipped_models
 from fastrnn.request import Request
-from fastrnn.settings import whole_number
+from fastrnn.settings import SettingError, whole_number
 from fastrnn.tree import Tree
 
+if TYPE_CHECKING:
+    from fastrnn.ssn.engine import SsnEngine
+
 WIDEST_BEAM, LONGEST_LIST = 256, 100
+SSN_KINDS, SSN_BEAM, SHIPPED_RERANKER = ("gssn", "dssn"), 5, "en-ssn"
 
 
 @dataclass(frozen=True)
@@ -23,21 +33,87 @@ class Options:
     beam: int | None = None
     rbm: bool = False
     nudge: bool = False
-    reranker: str | os.PathLike[str] | bool | None = None
+    reranker: str | os.PathLike[str] | Model | bool | None = None
     confidence: bool = False
     exact: bool = False
 
 
+class Engine(Protocol):
+    """Whatever parses."""
+
+    def trees(self, request: Request) -> list[Tree]: ...
+
+    def nbest(self, request: Request, count: int) -> list[list[Tree]]: ...
+
+
+def chart_tags(engine: ChartEngine, request: Request) -> list[str]:
+    """A chart model's own tag for each token."""
+    return [engine.names[tag] for tag in engine.parse(request).tags.tolist()]
+
+
+def _ssn_parser(model: Model, beam: int, options: Options) -> SsnEngine:
+    from fastrnn.ssn.engine import SsnEngine
+
+    for name in ("rbm", "nudge", "confidence"):
+        if getattr(options, name):
+            raise SettingError(f"{name} is for a chart model, and {model.source} is an SSN")
+    engine = SsnEngine(model, beam, options.exact)
+    if (name := engine.model.architecture.tagger) != "own":
+        tagger = ChartEngine(read_model(name), Search(exact=options.exact))
+        engine.tagger = partial(chart_tags, tagger)
+    return engine
+
+
+def _reranker_file(options: Options) -> Model:
+    given = SHIPPED_RERANKER if options.reranker is True else options.reranker
+    assert given is not None and given is not False
+    if options.confidence:
+        raise SettingError("confidence is calibrated for the first parser's tree, not a reranker's")
+    model = given if isinstance(given, Model) else read_model(given).without_checkpoint()
+    if model.kind not in SSN_KINDS:
+        raise InputError(f"{model.source}: its kind is {model.kind!r}, and a reranker is an SSN")
+    return model
+
+
+def _reranked(first: ChartEngine | SsnEngine, file: Model, options: Options) -> Engine:
+    from fastrnn.reranking import Reranker, check_labels
+    from fastrnn.ssn.engine import SsnEngine
+
+    ssn, source = SsnEngine(file, SSN_BEAM, options.exact), first.model.file.source
+    if isinstance(first, ChartEngine):
+        check_labels(ssn.model, source, first.model.inventory.labels, first.model.inventory.tags)
+        ssn.tagger, weights = partial(chart_tags, first), (1.0, ssn.model.reranking.rerank_weight)
+    else:
+        check_labels(ssn.model, source, first.model.labels.plain, first.model.tags)
+        # As in the paper, one SSN's list is ordered by the other's score alone.
+        ssn.tagger, weights = first.tags, (0.0, 1.0)
+    # A nudged tree comes only from the search for a single best one.
+    return Reranker(first, ssn, weights, with_best=options.nudge)
+
+
 class Pipeline:
-    """What `Parser` and the command line share. Read-only once built."""
+    """What `Parser` and the command line share. Read-only once built.
+
+    `options` holds a reranker that is not shipped as a model, so that it outlives its file.
+    """
 
     def __init__(self, model: Model, options: Options) -> None:
         self.model, self.options = model, options
         beam = None if options.beam is None else whole_number("beam", options.beam, 1, WIDEST_BEAM)
-        if model.kind != chart.KIND:
+        first: ChartEngine | SsnEngine
+        if model.kind == chart.KIND:
+            search = Search(beam or 1, options.rbm, options.nudge, options.exact)
+            first = ChartEngine(model, search, with_confidence=options.confidence)
+        elif model.kind in SSN_KINDS:
+            first = _ssn_parser(model, beam or SSN_BEAM, options)
+        else:
             raise model.refuse(f"its kind, {model.kind!r}, is unknown")
-        search = Search(beam or 1, options.rbm, options.nudge, options.exact)
-        self._engine = ChartEngine(model, search, with_confidence=options.confidence)
+        self._engine: Engine = first
+        if options.reranker is not None and options.reranker is not False:
+            reranker = _reranker_file(options)
+            self._engine = _reranked(first, reranker, options)
+            if reranker.source not in shipped_models():
+                self.options = replace(options, reranker=reranker)
 
     def trees(self, request: Request) -> list[Tree]:
         """The best tree of each sentence."""
@@ -49,6 +125,7 @@ class Pipeline:
 
     def brackets(self, request: Request) -> bytes:
         """One line of UTF-8 for each sentence; a blank one for a sentence without words."""
-        if request.tags is None:
+        if request.tags is None and isinstance(self._engine, ChartEngine):
             return self._engine.brackets(request)
-        return "".join(f"{tree}\n" if tree.end else "\n" for tree in self.trees(request)).encode()
+        lines = (f"{tree}\n" if tree.end else "\n" for tree in self.trees(request))
+        return "".join(lines).encode(errors="backslashreplace")

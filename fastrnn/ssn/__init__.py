@@ -1,0 +1,1 @@
+"""Henderson's (2004) Simple Synchrony Network: a left-corner parser and reranker."""
