@@ -17,6 +17,9 @@ class Scorer:
     def __call__(self, parents: Floats) -> Floats: ...
 
 class Chart:
+    splits: int
+    kept: int
+    split_seconds: float
     def search(
         self,
         scorer: Scorer,

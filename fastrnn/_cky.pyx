@@ -5,6 +5,7 @@ for a split is three additions, a tanh and a dot product. `_spans` describes the
 """
 
 from cpython.exc cimport PyErr_CheckSignals
+from cpython.time cimport perf_counter
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy, memset
 
@@ -116,13 +117,18 @@ cdef class Scorer:
 
 
 cdef class Chart:
-    """One thread's chart. Its memory is reused from one search to the next."""
+    """One thread's chart. Its memory is reused from one search to the next.
 
+    For benchmarks, it counts the splits that it scores, their time, and the entries that it keeps.
+    """
+
+    cdef readonly long long splits, kept
+    cdef readonly double split_seconds
     cdef dict buffers
     cdef const Kernels *k
     cdef Scorer scorer
     cdef int width, used, nodes_written, trees_written
-    cdef long splits_since_signal
+    cdef long long splits_at_signal
     cdef const float[:, ::1] leaves, before, after
     cdef const int[::1] bounds
     cdef const float *span_scores  # NULL when spans have none
@@ -187,9 +193,9 @@ cdef class Chart:
                     self.entries[candidate.left].score + self.entries[candidate.right].score
                 )
             first += size
-        self.splits_since_signal += count
-        if self.splits_since_signal > SPLITS_BETWEEN_SIGNALS:
-            self.splits_since_signal = 0
+        self.splits += count
+        if self.splits > self.splits_at_signal + SPLITS_BETWEEN_SIGNALS:
+            self.splits_at_signal = self.splits
             with gil:
                 PyErr_CheckSignals()
         return 0
@@ -284,6 +290,7 @@ cdef class Chart:
         )
         for width in range(2, longest + 1):
             count, new, i = 0, self.used, 0
+            self.split_seconds -= perf_counter()
             for s in range(first, last):
                 count += self.list_splits(s, width, self.candidates + count)
             self.score(self.candidates, count)
@@ -295,8 +302,10 @@ cdef class Chart:
                     run += 1
                 self.keep_best(self.candidates + i, run - i)
                 i = run
+            self.split_seconds += perf_counter()
             if width < longest:
                 self.project(new, self.used)
+        self.kept += self.used
         return 0
 
     cdef void write_tree(self, int root) noexcept nogil:

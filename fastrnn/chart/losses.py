@@ -21,6 +21,8 @@ class Objective:
     """The settings of the loss."""
 
     margin: float = setting(1.0, "head start of each wrong span in the search for a rival", 0, 100)
+    hinge: bool = setting(True, "learn nothing from a rival that loses by its head start or more")
+    shared: bool = setting(False, "x")
     tree_weight: float = setting(0.2, "weight of the loss on r (equation 9)", 0, 100)
     dropout: float = setting(0.3, "share of each encoder layer's input that is dropped", 0, 0.9)
 
@@ -55,13 +57,34 @@ def rival_trees(
     return nodes[wrong[nodes[:, SENTENCE]]]
 
 
+def _equation_9(
+    nodes: Ints, cells: Ints, scores: Floats, gold_rows: int, objective: Objective
+) -> tuple[float, Floats]:
+    """The rivals' scores less the gold trees', and the gradient of that for each node's score.
+
+    Billingsley and Curran (2012), equation 9: a span that is in both trees gets no gradient.
+    """
+    gold, rival, sentence = cells[:gold_rows], cells[gold_rows:], nodes[:, SENTENCE]
+    wrong = ~np.isin(rival, gold, kind="table")
+    missed = ~np.isin(gold, rival, kind="table")
+    errors = np.bincount(sentence[gold_rows:], wrong, sentence[gold_rows - 1] + 1)
+    if objective.shared:
+        wrong[:] = missed[:] = True
+    signs = np.concatenate([-1.0 * missed, wrong]) * is_parent(nodes) * (errors > 0)[sentence]
+    losses = np.bincount(sentence, signs * scores) + objective.margin * errors
+    if objective.hinge:
+        signs *= (losses > 0)[sentence]
+        losses = losses.clip(0)
+    weight = objective.tree_weight
+    return weight * float(losses.sum()), (weight * signs).astype(np.float32)
+
+
 def loss_and_gradient(
     network: Network, batch: Batch, objective: Objective, seed: int, rivals: Ints | None = None
 ) -> tuple[float, Gradient]:
     """The sum of four losses: tags, labels, the tree CRF of the span scores, and equation 9.
 
-    Billingsley and Curran (2012), equation 9, is the gradient of the rival's score less the gold
-    tree's, each composed from its own children. The rivals are searched for unless they are given.
+    Each tree is composed from its own children. The rivals are searched for unless they are given.
     """
     space, gold, gradient = scratch.space, batch.nodes, Gradient()
     words = network.embed(batch.features, batch.hints, space)
@@ -79,19 +102,18 @@ def loss_and_gradient(
     nodes = np.concatenate([gold, rivals])
     composition = network.compose(context, nodes)
 
-    contested = np.zeros(len(batch.bounds) - 1, bool)
-    contested[rivals[:, SENTENCE]] = True
-    d_r = (is_parent(nodes) & contested[nodes[:, SENTENCE]]) * np.float32(objective.tree_weight)
-    d_r[: len(gold)] *= -1
-    gradient["score"] = d_score = d_r @ composition.vectors
-    loss += float(d_score @ network.tensors["score"])
-    d_vectors = np.outer(d_r, network.tensors["score"])
+    cells, weights = context.cells(nodes), network.tensors["score"]
+    scores = composition.vectors @ weights
+    if context.span_scores is not None:
+        scores += context.span_scores[cells]
+    tree_loss, d_r = _equation_9(nodes, cells, scores, len(gold), objective)
+    loss += tree_loss
+    gradient["score"] = d_r @ composition.vectors
+    d_vectors = np.outer(d_r, weights)
     if context.span_scores is not None and d_span_scores is not None:
-        cells = context.cells(nodes)
-        d_nodes = d_r.copy()
-        d_nodes[: len(gold)] -= 1
-        loss += float(context.span_scores[cells] @ d_nodes)
-        np.add.at(d_span_scores, cells, d_nodes)
+        loss -= float(context.span_scores[cells[: len(gold)]].sum())
+        d_span_scores[cells[: len(gold)]] -= 1
+        np.add.at(d_span_scores, cells, d_r)
 
     rows = network.label_rows(gold)
     inputs = network.label_inputs(composition.vectors, rows, space)

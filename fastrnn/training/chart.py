@@ -60,7 +60,7 @@ class ChartLearner(Learner):
         return loss_and_gradient(network, batch, settings[Objective], int(rng.integers(1 << 32)))
 
     def binarized(self) -> bool:
-        return self.architecture.squash
+        return self.architecture.encoder == "window"
 
     def finish(self, model: Model) -> Model:
         """Calibrate confidence on dev. A phrase is right if gold has its label and its span."""

@@ -138,7 +138,7 @@ class RbmLearner(Learner):
         return Options(rbm=True)
 
     def binarized(self) -> bool:
-        return self.architecture.squash
+        return self.architecture.encoder == "window"
 
     def finish(self, model: Model) -> Model:
         """Choose on dev how the RBM's score and the network's are mixed."""
