@@ -150,7 +150,7 @@ class RetrainingLearner(GenerativeLearner):
         return criteria.conditional(forward, self.lists.rivals, self.lists.whole_gradient)
 
 
-_SCHEDULE = Schedule(rate=0.005, decay=0.08, batch_tokens=2048)
+_SCHEDULE = Schedule(rate=0.006, table_rate=2.0, decay=0.08)
 
 GSSN = Recipe(
     GenerativeLearner,
