@@ -30,7 +30,9 @@ def parsed(parser: fastrnn.Parser, gold: Trees, change: Callable[[str], str] = s
     sentences = ([change(word) for word in tree.leaves()] for tree in gold)
     return [
         Tree(Nodes(tree.leaves(), n.tags, n.labels, n.starts, n.ends, confidences=n.confidences))
-        for tree, n in zip(gold, map(nodes_of, parser.parse_many(sentences, threads=1)), strict=True)
+        for tree, n in zip(
+            gold, map(nodes_of, parser.parse_many(sentences, threads=1)), strict=True
+        )
     ]
 
 
@@ -65,7 +67,11 @@ def breakdown(folder: Path, gold: Trees, systems: dict[str, Trees]) -> None:
     table(
         [f"{folder.name} dev", "Sentences", *systems],
         [
-            [name, len(chosen), *(f"{f1_of(gold, trees, chosen):.1f}" for trees in systems.values())]
+            [
+                name,
+                len(chosen),
+                *(f"{f1_of(gold, trees, chosen):.1f}" for trees in systems.values()),
+            ]
             for name, chosen in groups.items()
         ],
     )
@@ -89,7 +95,9 @@ def calibration(name: str, gold: Trees, predicted: Trees) -> None:
     whole = calibration_error(
         np.array([tree.confidence for tree in predicted]), np.array([a == b for a, b in pairs])
     )
-    print(f"\n{name}: calibration error {calibration_error(sure, right):.3f}; of sentences {whole:.3f}")
+    print(
+        f"\n{name}: calibration error {calibration_error(sure, right):.3f}; of sentences {whole:.3f}"
+    )
     kept = {least: sure >= least for least in (0, 0.5, 0.8, 0.9, 0.95)}
     table(
         ["Confidence at least", "Phrases kept, %", "Precision, %"],
@@ -110,13 +118,18 @@ def oracle(parser: fastrnn.Parser, gold: Trees, count: int) -> None:
         for g, trees in zip(gold, lists, strict=True)
     ]
     first = fastrnn.evaluate(gold, [trees[0] for trees in lists]).f1
-    print(f"\n{count}-best: first {first:.2f} F1, best of each list {fastrnn.evaluate(gold, best).f1:.2f}")
+    print(
+        f"\n{count}-best: first {first:.2f} F1, best of each list {fastrnn.evaluate(gold, best).f1:.2f}"
+    )
 
 
 def variations(model: str, gold: Trees, base: Trees) -> None:
     """Print what typing and the search options change."""
     rows: list[list[object]] = []
-    cases = {"capitals": lambda w: plain_form(w).upper(), "lower case": lambda w: plain_form(w).lower()}
+    cases = {
+        "capitals": lambda w: plain_form(w).upper(),
+        "lower case": lambda w: plain_form(w).lower(),
+    }
     trials = [("default", {}, str), *((name, {}, change) for name, change in cases.items())]
     trials += [(f"--{name}", {name: True}, str) for name in ("exact", "rbm", "nudge")]
     for name, options, change in [*trials, ("--beam 8", {"beam": 8}, str)]:
@@ -149,7 +162,10 @@ def main() -> None:
     scores = {name: fastrnn.evaluate(gold[name], predicted[name]) for name in names}
     table(
         ["Set", "F1", "Precision", "Recall", "Exact match", "Tags"],
-        [[name, s.f1, s.precision, s.recall, s.exact_match, s.tag_accuracy] for name, s in scores.items()],
+        [
+            [name, s.f1, s.precision, s.recall, s.exact_match, s.tag_accuracy]
+            for name, s in scores.items()
+        ],
     )
     for corpus in ("masc", "craft"):
         systems = {args.model: predicted[f"{corpus} dev"]}

@@ -30,7 +30,9 @@ from fastrnn import _kernels
 SAMPLE, BATCH_SIZES = 2000, ("1000", "2500", "5000")
 SUPAR = ("torch==2.13.0", "supar==1.1.4")
 WORKER = str(Path(__file__).with_name("supar_worker.py"))
-SENTENCE = "The old ferry , which had crossed the bay for thirty years , was finally sold to a museum ."
+SENTENCE = (
+    "The old ferry , which had crossed the bay for thirty years , was finally sold to a museum ."
+)
 
 
 @contextmanager
@@ -71,7 +73,10 @@ class Supar:
             run([python, WORKER, "build", str(trees), model])
         sample = random.Random(0).sample(lines, SAMPLE)
         self.command, self.tokens = [python, WORKER, "parse", model], count_tokens(sample)
-        self.sample, self.one = write(work / "sample.txt", sample), write(work / "one.txt", [SENTENCE])
+        self.sample, self.one = (
+            write(work / "sample.txt", sample),
+            write(work / "one.txt", [SENTENCE]),
+        )
         self.batch_sizes = list(BATCH_SIZES)
 
     def measure(self) -> tuple[float, float, float]:
@@ -81,10 +86,16 @@ class Supar:
         best = max(rates, key=rates.__getitem__)
         print("SuPar, by batch size:", {size: round(rate) for size, rate in rates.items()})
         self.batch_sizes = [best]
-        return rates[best], first_line_seconds([*self.command, str(self.one), best]), runs[best].megabytes
+        return (
+            rates[best],
+            first_line_seconds([*self.command, str(self.one), best]),
+            runs[best].megabytes,
+        )
 
 
-def side_by_side(parse: list[str], text: Path, tokens: int, supar: Supar | None, rounds: int) -> float:
+def side_by_side(
+    parse: list[str], text: Path, tokens: int, supar: Supar | None, rounds: int
+) -> float:
     """Print the main table, and return our one-thread rate."""
     rows: dict[str, list[tuple[float, float, float]]] = defaultdict(list)
     ours = {"fastrnn": ("1", {}), "fastrnn, two threads": ("2", {})}
@@ -105,12 +116,21 @@ def side_by_side(parse: list[str], text: Path, tokens: int, supar: Supar | None,
         if supar:
             with one_core():
                 rows["SuPar"].append(supar.measure())
-    medians = {name: [median(column) for column in zip(*row, strict=True)] for name, row in rows.items()}
+    medians = {
+        name: [median(column) for column in zip(*row, strict=True)] for name, row in rows.items()
+    }
     peer = medians["SuPar"][0] if supar else float("nan")
     table(
         ["Parser", "Tokens a second", "For each GFLOPS", "Times SuPar", "First tree, s", "Peak MB"],
         [
-            [name, f"{rate:,.0f}", round(rate / sgemm()[0]), f"{rate / peer:.0f}", first, round(peak)]
+            [
+                name,
+                f"{rate:,.0f}",
+                round(rate / sgemm()[0]),
+                f"{rate / peer:.0f}",
+                first,
+                round(peak),
+            ]
             for name, (rate, first, peak) in medians.items()
         ],
     )
@@ -127,7 +147,9 @@ def scaling(parse: list[str], lines: list[str], work: Path) -> None:
     same = forward.output.splitlines() == backward.output.splitlines()[::-1]
     print(f"Reversing the input changes no tree: {same}")
     tenfold = run([*parse, str(write(work / "tenfold.txt", lines * 10))])
-    print(f"Peak memory: {forward.megabytes:.0f} MB; on ten times the input, {tenfold.megabytes:.0f} MB")
+    print(
+        f"Peak memory: {forward.megabytes:.0f} MB; on ten times the input, {tenfold.megabytes:.0f} MB"
+    )
     costs = []
     for low, high in ((15, 25), (80, 120)):
         chosen = [line for line in lines if low <= len(line.split()) <= high]
@@ -165,7 +187,11 @@ def main() -> None:
     splits = [args.data / "masc" / f"{split}.mrg" for split in ("train", "dev", "test")]
     lines = [" ".join(tree.leaves()) for path in splits for tree in fastrnn.read_trees(path)]
     text, parse = write(args.work / "masc.txt", lines), [*FASTRNN, "parse", "--model", args.model]
-    supar = None if args.alone else Supar(args.supar or args.work / "supar", args.work, splits[0], lines)
+    supar = (
+        None
+        if args.alone
+        else Supar(args.supar or args.work / "supar", args.work, splits[0], lines)
+    )
     rate = side_by_side(parse, text, count_tokens(lines), supar, args.rounds)
     scaling(parse, lines, args.work)
     stages.report(text, args.model)

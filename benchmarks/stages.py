@@ -101,10 +101,18 @@ def report(path: Path, model: str) -> None:
     stages = [
         ("Tokenizing", t["tokenize"], path.stat().st_size * byte),
         ("Look-up and encoder", t["table"] + t["encode"], encoder),
-        ("Chart products", t["context"] + t["search"] - t["prune"] - chart.split_seconds, chart_products),
+        (
+            "Chart products",
+            t["context"] + t["search"] - t["prune"] - chart.split_seconds,
+            chart_products,
+        ),
         ("Pruning", t["prune"], None),
         ("Splits", chart.split_seconds, chart.splits * width * tanh),
-        ("Labels", t["decode"] - t["context"] - t["search"], products(tokens, "tag") + products(2 * tokens, "chain")),
+        (
+            "Labels",
+            t["decode"] - t["context"] - t["search"],
+            products(tokens, "tag") + products(2 * tokens, "chain"),
+        ),
         ("Sorting into batches and back", t["parse"] - in_batches, None),
         ("Printing", t["brackets"] - t["parse"], t["printed"] * byte),
     ]
@@ -113,5 +121,8 @@ def report(path: Path, model: str) -> None:
     print(f"A token has {chart.splits / tokens:.1f} splits and {chart.kept / tokens:.1f} entries.")
     table(
         ["Stage", "µs a token", "Limit"],
-        [[name, 1e6 * took / tokens, 1e6 * least / tokens if least else ""] for name, took, least in stages],
+        [
+            [name, 1e6 * took / tokens, 1e6 * least / tokens if least else ""]
+            for name, took, least in stages
+        ],
     )

@@ -248,6 +248,8 @@ cdef inline unsigned char *put_letter(unsigned char *out, uint32_t letter) noexc
     if escape:
         memcpy(out, escape, 5)
         return out + 5
+    if 0xD800 <= letter < 0xE000:  # half a surrogate pair has no UTF-8
+        letter = 0xFFFD
     if letter < 0x80:
         out[0] = letter
         return out + 1

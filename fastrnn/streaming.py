@@ -87,7 +87,7 @@ def parse_files(
             else:
                 split = tokenize if mode == "lines" else split_spaces
                 request = Request(split(request.text, line_ranges(request.text)))
-        place = f"{work.file}: {'sentence' if mode == 'text' else 'line'}"
+        place = f"{work.file}, {'sentence' if mode == 'text' else 'line'}"
         return Part(
             form.render(pipeline, request),
             [

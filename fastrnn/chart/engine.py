@@ -143,7 +143,8 @@ class ChartEngine:
         phrases = phrases[order]
         phrase_bounds = np.searchsorted(phrases[:, 1], bounds).astype(np.int32)
         phrases[:, 1:] -= np.repeat(bounds[:-1], np.diff(phrase_bounds))[:, None]
-        scores = np.add.reduceat(piece_scores, bounds[:-1], dtype=float) * (np.diff(bounds) > 0)
+        scores = np.add.reduceat(piece_scores, bounds[:-1], dtype=float)
+        scores[np.diff(bounds) == 0] = 0
         kept = np.concatenate(features)[order] if with_features else features[0]
         return Parses(tags, phrases, phrase_bounds, scores, kept)
 

@@ -21,8 +21,6 @@ class Objective:
     """The settings of the loss."""
 
     margin: float = setting(1.0, "head start of each wrong span in the search for a rival", 0, 100)
-    hinge: bool = setting(True, "learn nothing from a rival that loses by its head start or more")
-    shared: bool = setting(False, "x")
     tree_weight: float = setting(0.2, "weight of the loss on r (equation 9)", 0, 100)
     dropout: float = setting(0.3, "share of each encoder layer's input that is dropped", 0, 0.9)
 
@@ -62,21 +60,18 @@ def _equation_9(
 ) -> tuple[float, Floats]:
     """The rivals' scores less the gold trees', and the gradient of that for each node's score.
 
-    Billingsley and Curran (2012), equation 9: a span that is in both trees gets no gradient.
+    Billingsley and Curran (2012), equation 9: a span that is in both trees gets no gradient. As a
+    hinge, it also passes over a rival that the gold tree beats by the margin.
     """
     gold, rival, sentence = cells[:gold_rows], cells[gold_rows:], nodes[:, SENTENCE]
     wrong = ~np.isin(rival, gold, kind="table")
     missed = ~np.isin(gold, rival, kind="table")
     errors = np.bincount(sentence[gold_rows:], wrong, sentence[gold_rows - 1] + 1)
-    if objective.shared:
-        wrong[:] = missed[:] = True
     signs = np.concatenate([-1.0 * missed, wrong]) * is_parent(nodes) * (errors > 0)[sentence]
     losses = np.bincount(sentence, signs * scores) + objective.margin * errors
-    if objective.hinge:
-        signs *= (losses > 0)[sentence]
-        losses = losses.clip(0)
+    signs *= (losses > 0)[sentence]
     weight = objective.tree_weight
-    return weight * float(losses.sum()), (weight * signs).astype(np.float32)
+    return weight * float(losses.clip(0).sum()), (weight * signs).astype(np.float32)
 
 
 def loss_and_gradient(

@@ -122,7 +122,7 @@ PAPER = replace(
             decay=0.02,
             warm_up=0,
             batch_tokens=1024,
-            clip=30.0,
+            clip=100.0,
             weight_decay=0.0,
             average=0.0,
         ),

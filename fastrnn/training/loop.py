@@ -6,6 +6,7 @@ import os
 import time
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -128,7 +129,8 @@ class Run:
         if self.learner.binarized():
             measure = "dev_binarized_f1"
             record[measure] = evaluate(dev, parsed[: len(dev)], binarized=True).f1
-        record["best"] = self.best is None or record[measure] > self.best.provenance[measure]
+        merit = itemgetter(measure, "dev_tag_accuracy")
+        record["best"] = self.best is None or merit(record) > merit(self.best.provenance)
         if record["best"]:
             scores = {name: value for name, value in record.items() if name.startswith("dev_")}
             model.provenance = self.plan.provenance | {"pass": record["pass"]} | scores

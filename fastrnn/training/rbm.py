@@ -110,7 +110,7 @@ class RbmLearner(Learner):
             some = rng.permutation(len(self.parents.gold))[:PRETRAINING_PARENTS]
             rbm = _pretrained(self.parents.vectors[some], self.machine, job.seed)
         self.lengths: Ints = np.ones(len(self.parents.gold), np.int32)
-        mix = {"network_weight": 1.0, "rbm_weight": 1.0 if start.architecture.squash else 0.3}
+        mix = {"network_weight": 1.0, "rbm_weight": 0.3 if start.architecture.key_width else 1.0}
         settings = job.start.settings | mix | {"rbm_units": self.machine.units}
         self.model = replace(job.start, tensors=job.start.tensors | rbm, settings=settings)
 

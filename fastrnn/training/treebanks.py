@@ -100,7 +100,7 @@ def unseen_labels(dev: Treebank, trees: Sequence[Tree], known: Iterable[str]) ->
     for nodes, (name, line) in zip(map(nodes_of, dev.trees), dev.places, strict=True):
         for label in sorted({*nodes.labels, *nodes.tags} - seen):
             seen.add(label)
-            place = f"{name}: line {line}" if name else f"dev tree {line}"
+            place = f"{name}, line {line}" if name else f"dev tree {line}"
             yield f"warning: {place}: the label {label} is in no training tree"
 
 

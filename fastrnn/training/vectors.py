@@ -37,7 +37,7 @@ def read_vectors(path: str | os.PathLike[str]) -> tuple[list[str], Floats]:
                 promised, width = map(int, parts)
                 continue
             width = len(parts) - 1
-        place = f"{name}: line {number}"
+        place = f"{name}, line {number}"
         if not width or len(parts) <= width or (parts[1:-width] and _is_number(parts[-width - 1])):
             wanted = f"{width} numbers" if width else "its numbers"
             raise InputError(f"{place}: expected a word and {wanted}, found {len(parts)} fields")

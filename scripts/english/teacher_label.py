@@ -59,7 +59,9 @@ def load_teacher(work: Path, sentences: Sequence[Sequence[str]]) -> Teacher:
     return teacher
 
 
-def batches(sentences: Sequence[Sequence[str]]) -> Iterator[tuple[list[int], list[list[list[int]]]]]:
+def batches(
+    sentences: Sequence[Sequence[str]],
+) -> Iterator[tuple[list[int], list[list[list[int]]]]]:
     """The indices and word pieces of sentences of about one length."""
     pieces = [word_pieces(words) for words in sentences]
     sizes = [sum(map(len, sentence)) + 2 for sentence in pieces]

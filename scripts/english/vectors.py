@@ -21,11 +21,11 @@ from transformers import AutoTokenizer
 import fastrnn
 from fastrnn._words import keys_of
 
-COLUMNS, LEAST_COUNT, PRIOR_COUNT, RELIABLE_COUNT = 128, 2, 1.0, 8
+COLUMNS, LEAST_COUNT, PRIOR_COUNT, RELIABLE_COUNT = 128, 3, 1.0, 8
 
 
 def spellings(work: Path) -> tuple[dict[str, str], set[str]]:
-    """Each key's commonest spelling, and the keys that are whole words to RoBERTa or in gold."""
+    """Each key's commonest spelling, and the keys that are RoBERTa's whole words or recur in gold."""
     counts = Counter((work / "sentences.txt").read_text("utf-8").split())
     gold = Counter(w for tree in fastrnn.read_trees(work / "gold.mrg") for w in tree.leaves())
     pieces = AutoTokenizer.from_pretrained(ENCODER).get_vocab()
@@ -33,7 +33,7 @@ def spellings(work: Path) -> tuple[dict[str, str], set[str]]:
     whole = [word for word in whole if word.isalpha()]
     words = [word for word, _ in (counts + gold).most_common()] + whole
     commonest = dict(reversed(list(zip(keys_of(words, False), words, strict=True))))
-    return commonest, set(keys_of([*whole, *gold], False))
+    return commonest, set(keys_of([*whole, *(w for w in gold if gold[w] > 1)], False))
 
 
 def standardised(x: np.ndarray) -> np.ndarray:
@@ -69,7 +69,7 @@ def main() -> None:
     # Half whitened, or the few directions that tell tags apart would drown the rest.
     vectors = pca.transform(joined) / pca.explained_variance_**0.25
     for key, vector in zip(keys, vectors.round(3).tolist(), strict=True):
-        if " " not in key:
+        if key and " " not in key:
             print(key, *(f"{value:.3f}" for value in vector))
 
 

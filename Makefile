@@ -1,0 +1,50 @@
+# Each target sets up what it needs, in .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+FUZZ_SECONDS ?= 600
+COMPILED := $(wildcard fastrnn/*.pyx fastrnn/*.pxd fastrnn/kernels/*) setup.py pyproject.toml
+
+.PHONY: run test lint sanitize english clean
+
+run: .venv/built
+	echo "The old ferry was finally sold to a museum." | $(BIN)/fastrnn parse --format pretty
+
+test: .venv/tools
+	$(BIN)/pytest -q
+
+lint: .venv/tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/cython-lint fastrnn/*.pyx fastrnn/*.pxd
+	$(BIN)/mypy
+
+# Builds a copy with AddressSanitizer, UBSan and bounds checks; then tests and fuzzes it. Needs GCC.
+SANITIZED := cd build/sanitized && PYTHONPATH=$(CURDIR)/build/sanitized PYTHONMALLOC=malloc \
+	ASAN_OPTIONS=detect_leaks=0 \
+	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
+	$(abspath $(BIN))/python
+sanitize: .venv/tools
+	mkdir -p build/sanitized
+	tar -c --exclude='*.so' --exclude=__pycache__ fastrnn tests docs examples setup.py \
+		pyproject.toml README.md LICENSE NOTICE | tar -x -C build/sanitized
+	cd build/sanitized && FASTRNN_SANITIZE=1 $(abspath $(BIN))/python setup.py -q build_ext --inplace
+	$(SANITIZED) -m pytest -q --capture=sys
+	$(SANITIZED) tests/fuzz.py $(FUZZ_SECONDS)
+
+# Makes the shipped models again. It takes hours, and goes on from where it was stopped.
+english: .venv/built
+	$(MAKE) -C scripts/english
+
+clean:
+	rm -rf .venv build dist *.egg-info fastrnn/*.so
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/built: $(COMPILED) | $(BIN)/python
+	$(BIN)/pip install -q -e .
+	touch $@
+
+.venv/tools: $(COMPILED) | $(BIN)/python
+	$(BIN)/pip install -q -e '.[dev]'
+	touch .venv/built $@

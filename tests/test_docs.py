@@ -1,0 +1,67 @@
+"""The manual's examples run, and its tables of settings are the code's."""
+
+import re
+import subprocess
+import sys
+from dataclasses import fields
+from pathlib import Path
+
+import pytest
+
+from fastrnn.training.recipes import RECIPES
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(
+        rf"(?<!<!-- not run -->\n)```{language}\n(.*?)```", page.read_text("utf-8"), re.S
+    )
+
+
+def pages_with(language):
+    pages = [page for page in PAGES if blocks(page, language)]
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+
+
+@pages_with("python")
+def test_python_examples(page, tmp_path):
+    (tmp_path / "example.py").write_text("\n".join(blocks(page, "python")), "utf-8")
+    done = subprocess.run(
+        [sys.executable, "example.py"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell")
+@pages_with("console")
+def test_shell_examples_print_what_is_shown(page, tmp_path):
+    define = f'fastrnn() {{ "{sys.executable}" -m fastrnn "$@"; }}; '
+    for command, shown in re.findall(
+        r"^\$ (.*)\n((?:[^$].*\n)*)", "".join(blocks(page, "console")), re.M
+    ):
+        done = subprocess.run(
+            ["bash", "-c", define + command], cwd=tmp_path, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+        assert not shown or done.stdout.strip("\n") == shown.strip("\n")
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_every_setting_is_documented(recipe):
+    manual = "".join(page.read_text("utf-8") for page in PAGES)
+    assert [name for name in RECIPES[recipe].names() if f"`{name}`" not in manual] == []
+
+
+def test_the_table_of_settings_has_the_defaults():
+    page, recipes = (
+        (ROOT / "docs" / "training.md").read_text("utf-8"),
+        [RECIPES["default"], RECIPES["paper"]],
+    )
+    for default, paper in zip(*(recipe.settings for recipe in recipes), strict=True):
+        for name in {field.name for field in fields(default)} - recipes[0].derived:
+            assert (
+                f"| `{name}` | {getattr(default, name)} | {getattr(paper, name)} |".lower()
+                in page.lower()
+            )

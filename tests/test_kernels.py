@@ -1,0 +1,223 @@
+"""Each compiled kernel against a NumPy twin, on every instruction set that this CPU runs."""
+
+import itertools
+
+import numpy as np
+import pytest
+from chart_twin import all_trees, log_softmax, lstm, parents
+
+from fastrnn import InputError, _kernels, _layers, _spans
+from fastrnn._cky import Scorer
+from fastrnn._products import Matrix, add_outer
+from fastrnn._trees import choose_chains, link
+from fastrnn.arrays import bounds_of
+
+SHAPES = [(1, 1, 1), (3, 5, 2), (13, 100, 37), (25, 16, 64), (101, 161, 97), (9, 600, 33)]
+
+
+def normal(*shape, seed=0):
+    return np.random.default_rng([seed, *shape]).standard_normal(shape, np.float32)
+
+
+def int8_twin(x, weights):
+    x_scales = np.abs(x).max(axis=1, keepdims=True) / 127
+    w_scales = np.abs(weights).max(axis=0) / 63
+    return np.rint(x / x_scales) @ np.rint(weights / w_scales) * x_scales * w_scales
+
+
+def bfloat16_twin(x):
+    bits = x.view(np.uint32)
+    return ((bits + 0x7FFF + (bits >> 16 & 1)) & 0xFFFF0000).view(np.float32)
+
+
+@pytest.mark.parametrize(("rows", "inputs", "outputs"), SHAPES)
+def test_int8_products(isa, rows, inputs, outputs):
+    # Whole numbers at the largest size in each row and column leave no rounding to differ on.
+    rng = np.random.default_rng(0)
+    x = rng.integers(-127, 128, (rows, inputs)).astype("f")
+    weights = rng.integers(-63, 64, (inputs, outputs)).astype("f")
+    x[:, 0], weights[0], bias = 127, -63, normal(outputs)
+    x, weights = x * normal(rows, 1), weights * normal(1, outputs, seed=1)
+    for layout in (weights, np.asfortranarray(weights)):
+        found = Matrix(layout, bias, "int8")(x)
+        np.testing.assert_allclose(found, int8_twin(x, weights) + bias, rtol=1e-4, atol=1e-2)
+
+
+def test_int8_rounds_to_the_nearest(isa):
+    x, weights = normal(40, 70), normal(70, 50)
+    assert np.median(np.abs(Matrix(weights, None, "int8")(x) - int8_twin(x, weights))) < 1e-5
+
+
+def test_int8_sums_never_saturate(isa):
+    for sign in (1, -1):
+        matrix = Matrix(np.full((640, 3), sign, "f"), None, "int8")
+        np.testing.assert_allclose(matrix(np.ones((2, 640), "f")), 640 * sign, rtol=1e-6)
+
+
+def test_an_int8_row_does_not_depend_on_its_neighbours(isa):
+    x, matrix = normal(110, 50), Matrix(normal(50, 70), normal(70), "int8")
+    x[3] = 0
+    assert np.array_equal(matrix(x), np.vstack([matrix(row[None]) for row in x]))
+
+
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+@pytest.mark.parametrize(("rows", "inputs", "outputs"), SHAPES)
+def test_float_products_on_slices(precision, rows, inputs, outputs):
+    short = bfloat16_twin if precision == "bfloat16" and _kernels.has_bfloat16() else np.array
+    x, weights, bias = normal(rows, inputs + 3)[:, 3:], normal(inputs, outputs), normal(outputs)
+    product = short(x.copy()) @ short(weights)
+    for layout in (weights, np.asfortranarray(weights)):
+        matrix, out = Matrix(layout, bias, precision), np.ones((rows, outputs + 2), "f")
+        np.testing.assert_allclose(matrix(x), product + bias, atol=1e-3)
+        matrix(x, out[:, 1:-1], add=True)
+        np.testing.assert_allclose(out, np.pad(product, ((0, 0), (1, 1))) + 1, atol=1e-3)
+    d_y, total = normal(rows, outputs, seed=2), np.ones((inputs, outputs), "f")
+    add_outer(x, d_y, total, precision)
+    np.testing.assert_allclose(total, short(x.copy()).T @ short(d_y) + 1, atol=1e-3)
+
+
+def test_shapes_that_do_not_fit_are_refused():
+    with pytest.raises(ValueError, match="do not fit"):
+        Matrix(normal(4, 3))(normal(2, 5))
+    with pytest.raises(IndexError):
+        _layers.add_rows(normal(4, 3), np.array([[4]], np.int32), normal(1, 3))
+
+
+def test_an_instruction_set_that_is_not_there_is_named():
+    with pytest.raises(InputError, match=r"'mmx'.*portable"):
+        _kernels.use("mmx")
+
+
+def test_tanh(isa):
+    x = np.linspace(-20, 20, 4001, dtype="f")[None]
+    y, gradient = x.copy(), normal(1, 4001)
+    _layers.tanh(y)
+    np.testing.assert_allclose(y, np.tanh(x), atol=1e-4)
+    assert np.abs(y).max() <= 1
+    expected = gradient * (1 - y**2)
+    _layers.tanh_backward(gradient, y)
+    np.testing.assert_allclose(gradient, expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("classes", [1, 5, 16, 37])
+def test_cross_entropy(isa, classes):
+    scores, gold = 4 * normal(9, classes) - 50, np.arange(9, dtype=np.int32) % classes
+    logs = log_softmax(scores.astype(float))
+    assert _layers.cross_entropy(scores, gold) == pytest.approx(
+        -logs[range(9), gold].sum(), abs=1e-3
+    )
+    np.testing.assert_allclose(scores, np.exp(logs) - np.eye(classes)[gold], atol=1e-5)
+
+
+def test_dropout(isa):
+    bits = (np.arange(7000, dtype=np.uint32) + 5) * np.uint32(0x9E3779B1)
+    bits = (bits ^ bits >> 15) * np.uint32(0x85EBCA77)
+    bits = (bits ^ bits >> 13) * np.uint32(0xC2B2AE3D)
+    x = np.ones((100, 70), "f")
+    _layers.dropout(x, 0.25, 5)
+    np.testing.assert_allclose(x.ravel(), (bits >= 1 << 30) / 0.75, rtol=1e-6)
+    assert x.mean() == pytest.approx(1, abs=0.03)
+
+
+def test_look_ups(isa):
+    table, ids = normal(6, 21), np.array([[0, 5], [2, -1], [5, 5]], np.int32)
+    chosen = np.eye(7)[ids].sum(axis=1)[:, :6]
+    out, d_table = np.zeros((3, 21), "f"), np.zeros_like(table)
+    _layers.add_rows(table, ids, out)
+    _layers.scatter_rows(d_table, ids, out)
+    np.testing.assert_allclose(out, chosen @ table, atol=1e-6)
+    np.testing.assert_allclose(d_table, chosen.T @ out, atol=1e-5)
+
+
+def test_adam(isa):
+    weights, mean, square, rows = normal(5, 21), normal(5, 21, seed=1), normal(5, 21) ** 2, [3, 1]
+    gradient, expected = normal(2, 21), weights.copy()
+    first = 0.9 * mean[rows] + 0.1 * gradient / 2
+    second = 0.98 * square[rows] + 0.02 * (gradient / 2) ** 2
+    expected[rows] = 0.99 * weights[rows] - 0.1 * first / (np.sqrt(second) + 1e-3)
+    step = {
+        "rate": 0.1,
+        "gradient_scale": 0.5,
+        "beta1": 0.9,
+        "beta2": 0.98,
+        "epsilon": 1e-3,
+        "keep": 0.99,
+    }
+    _layers.adam(weights, mean, square, gradient, np.array(rows, np.int32), step)
+    for found, wanted in ((weights, expected), (mean[rows], first), (square[rows], second)):
+        np.testing.assert_allclose(found, wanted, atol=1e-5)
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+def test_lstm(isa, reverse):
+    bounds, table, recurrent = bounds_of([6, 3, 3, 1]), normal(4, 57), normal(19, 57) / 3
+    rows, out = np.arange(13, dtype=np.int32) % 4, np.empty((13, 19), "f")
+    _layers.lstm(Matrix(recurrent), table, rows, bounds, reverse, out)
+    order = slice(None, None, -1 if reverse else 1)
+    for a, b in itertools.pairwise(bounds):
+        np.testing.assert_allclose(
+            out[a:b], lstm(table[rows[a:b]][order], recurrent)[order], atol=3e-4
+        )
+
+
+@pytest.mark.parametrize("n", [1, 2, 3, 7])
+def test_span_probabilities_against_every_tree(isa, n):
+    keys, bounds = normal(n + 1, 10), bounds_of([n])
+    scores = _spans.score_spans(keys, bounds)
+    probabilities, kept, log_partition = _spans.weigh_spans(scores, bounds, 0)
+    trees = all_trees(0, n)
+    totals = np.array(
+        [sum(keys[i, :5] @ keys[j, 5:] for i, j in parents(tree)) for tree in trees], float
+    )
+    expected = np.zeros((n, n))
+    for tree, probability in zip(trees, np.exp(log_softmax(totals)), strict=True):
+        for start, end in tree:
+            expected[end - start - 1, start] += probability
+    assert log_partition == pytest.approx(np.logaddexp.reduce(totals), abs=1e-4)
+    np.testing.assert_allclose(probabilities.reshape(n, n), expected, atol=1e-4)
+    assert np.array_equal(kept, scores)
+
+
+def test_long_sentences_have_one_tree_of_probability(isa):
+    bounds = bounds_of([53])
+    probabilities, _, _ = _spans.weigh_spans(_spans.score_spans(normal(54, 8), bounds), bounds, 0)
+    np.testing.assert_allclose(probabilities[:53], 1, atol=2e-3)
+    assert probabilities.sum() == pytest.approx(2 * 53 - 1, rel=1e-3)
+
+
+@pytest.mark.parametrize("floor", [0.01, 0.3, 0.99])
+def test_pruning_keeps_likely_spans_and_children_for_each(floor):
+    n, bounds = 25, bounds_of([25])
+    probabilities, kept, _ = _spans.weigh_spans(
+        _spans.score_spans(normal(26, 8), bounds), bounds, floor
+    )
+    alive = (kept > _spans.NEVER).reshape(n, n)
+    assert alive[n - 1, 0] and alive.ravel()[probabilities > floor].all() and alive.sum() < 8 * n
+    for row, start in zip(*np.nonzero(alive[1:]), strict=True):
+        assert any(alive[k, start] and alive[row - k, start + k + 1] for k in range(row + 1))
+
+
+def test_the_rbm_against_a_sum_over_all_hidden_states(isa):
+    """The energy h M p + h V s, with biases, summed over the 32 states of five hidden units."""
+    m, bias, v, prior, p = 3 * normal(6, 5), normal(5), 2 * normal(5, seed=1), 0.4, normal(200, 6)
+    states = np.array(list(itertools.product([0, 1], repeat=5)))
+    off, on = (
+        np.logaddexp.reduce((p @ m + bias + s * v) @ states.T + s * prior, axis=1) for s in (0, 1)
+    )
+    rbm = {"rbm": Matrix(m, bias), "shift": v, "rbm_bias": prior, "rbm_weight": 1, "weight": 0}
+    for squash, expected in ((False, on - off), (True, np.exp(on - np.logaddexp(on, off)))):
+        scorer = Scorer(Matrix(normal(6, 12)), normal(6), squash=squash, **rbm)
+        np.testing.assert_allclose(scorer(p), expected, atol=2e-4)
+
+
+def test_choosing_chains(isa):
+    nodes = np.zeros((41, 4), np.int32)
+    nodes[:, :2] = [span for i in range(20) for span in ((i, 21), (i, i + 1))] + [(20, 21)]
+    link(nodes)
+    assert nodes[:, 2].tolist() == [0, *[1, 2] * 20]
+    scores, doubts = 2 * normal(41, 19), np.resize(np.array([0.5, 0.8, 0], "f"), 41)
+    p = np.exp(log_softmax(scores))
+    phrase = 1 - np.where(nodes[:, 2] > 0, p[:, :6].sum(axis=1), p[:, 0])
+    sizes, same = np.ones(19, np.int32), np.arange(19, dtype=np.int32)
+    found = choose_chains(scores, nodes, doubts, sizes, same, 6)
+    assert found.tolist() == ((6 + p[:, 6:].argmax(axis=1)) * (phrase >= doubts)).tolist()

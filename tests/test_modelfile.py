@@ -1,0 +1,100 @@
+"""Model files: round trips, files of each format version, and files that must be refused."""
+
+import json
+import pickle
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from safetensors.numpy import save_file
+
+import fastrnn
+from fastrnn import InputError, modelfile
+from fastrnn.modelfile import read_model, write_model
+
+MODELS = Path(__file__).parent / "models"
+TINY = MODELS / "chart-1.safetensors"
+EXPECTED = json.loads((MODELS / "chart-1.json").read_text())
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_files_of_format_1_parse_as_they_did(name):
+    for case in EXPECTED[name]:
+        tree = fastrnn.load(MODELS / name, exact=True, **case["options"]).parse(case["sentence"])
+        assert (str(tree), tree.score) == (case["tree"], pytest.approx(case["score"], abs=1e-2))
+
+
+def test_a_checkpoint_of_format_1_resumes(tmp_path):
+    shutil.copy(f"{TINY}.checkpoint", tmp_path / "model.checkpoint")
+    run = json.loads((MODELS / "chart-1-run.json").read_text())
+    run["passes"] += 1
+    fastrnn.train(MODELS / "trees.mrg", output=tmp_path / "model", resume=True, **run)
+    old, new = (
+        read_model(p).checkpoint["history"]
+        for p in (f"{TINY}.checkpoint", tmp_path / "model.checkpoint")
+    )
+    assert new[:-1] == old and new[-1]["loss"] < old[0]["loss"] / 2
+
+
+@pytest.mark.parametrize("path", [TINY, MODELS / "paper-1.safetensors", modelfile.locate("en")])
+def test_saving_a_loaded_model_gives_the_same_bytes(path, tmp_path):
+    pickle.loads(pickle.dumps(fastrnn.load(path))).save(tmp_path / "again")
+    assert (tmp_path / "again").read_bytes() == Path(path).read_bytes()
+
+
+def test_a_shipped_name_wins_over_a_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(TINY, "en")
+    assert (
+        len(read_model("en").strings("words"))
+        > 10000
+        > len(read_model(Path("en")).strings("words"))
+    )
+
+
+def test_a_damaged_byte_is_noticed(tmp_path):
+    content, path = TINY.read_bytes(), tmp_path / "damaged"
+    for place in np.random.default_rng(0).integers(len(content), size=300):
+        path.write_bytes(content[:place] + bytes([content[place] ^ 1]) + content[place + 1 :])
+        with pytest.raises(InputError, match=r"damaged: "):
+            read_model(path)
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda path: None, "No such file"),
+        (lambda path: path.mkdir(), "Is a directory"),
+        (lambda path: path.write_bytes(b""), "not a fastrnn model"),
+        (lambda path: path.write_bytes(pickle.dumps([1])), "not a fastrnn model"),
+        (lambda path: save_file({"x": np.ones(2, "f")}, path), "not a fastrnn model"),
+        (lambda path: path.write_bytes(TINY.read_bytes()[:-9]), "truncated"),
+        (lambda path: save_file({}, path, {"fastrnn": '{"format": 99}'}), "format 99.*upgrade"),
+    ],
+)
+def test_other_files_are_refused_by_name(tmp_path, make, cause):
+    make(tmp_path / "file")
+    with pytest.raises(InputError, match=f"file: .*{cause}"):
+        fastrnn.load(tmp_path / "file")
+
+
+@pytest.mark.parametrize(
+    ("part", "change", "cause"),
+    [
+        ("tensors", {"score": np.ones(3, "f")}, "'score' is of shape"),
+        ("tensors", {"extra": np.ones(3, "f")}, "'extra' has no place"),
+        ("tensors", {"rbm.prior": np.full(1, np.nan, "f")}, "infinite or huge"),
+        ("settings", {"width": -1}, "width must be"),
+        ("settings", {"normaliser": "other"}, "normaliser must be"),
+        ("vocabularies", {"words": [1]}, "not a list of strings"),
+        ("vocabularies", {"tags": ["a b"]}, "white space"),
+        ("vocabularies", {"chains": ["", "S VP"]}, "unknown label"),
+    ],
+)
+def test_wrong_contents_with_a_valid_checksum_are_refused(tmp_path, part, change, cause):
+    model = read_model(TINY)
+    write_model(replace(model, **{part: getattr(model, part) | change}), tmp_path / "wrong")
+    with pytest.raises(InputError, match=f"wrong: not a valid model: .*{cause}"):
+        fastrnn.load(tmp_path / "wrong")
