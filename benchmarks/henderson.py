@@ -22,7 +22,7 @@ the 20 best parses of the GSSN that it came from. A p-value is that of the diffe
 10,000 random exchanges. Speeds are by CPU time on one thread, from tokens to trees, with tagging.
 """
 COMMON = {"anneal": True, "decay": 0, "precision": "bfloat16"}
-PASSES = {"dssn": 12, "gssn": 16, "dgssn": 3}
+PASSES = {"dssn": 12, "gssn": 16, "dgssn": 2}
 # In the paper's order: the parser, its reranker, and the paper's F1 on WSJ section 24.
 ROWS = [
     ("DSSN-5", None, 85.5),

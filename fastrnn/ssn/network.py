@@ -16,6 +16,7 @@ from fastrnn.dense import Dense
 from fastrnn.ssn.model import SsnModel, Terminals
 from fastrnn.ssn.transitions import KINDS, PROJECT, SHIFT, Derivations, Trie
 
+STEPS_IN_CACHE = 192
 # What each set of legal kinds adds to the kinds' outputs.
 _MASKS = np.where(np.arange(1 << KINDS)[:, None] >> np.arange(KINDS) & 1, 0, -1e9).astype(
     np.float32
@@ -59,8 +60,11 @@ class Recurrence:
     def backward(self, d_vectors: Floats, gradient: Gradient) -> None:
         """Turn `d_vectors` into the gradient of the sums."""
         _ssn.recur_backward(self.layer.transposed, self.links, self.levels, self.vectors, d_vectors)
-        linked = self.padded.take(self.links, axis=0).reshape(len(self.links), -1)
-        self.layer.learn(linked, d_vectors, gradient)
+        gradient[self.layer.name] = d_weights = np.zeros_like(self.layer.weights)
+        for first in range(0, len(self.links), STEPS_IN_CACHE):
+            own = slice(first, first + STEPS_IN_CACHE)
+            linked = self.padded.take(self.links[own], axis=0).reshape(-1, len(d_weights))
+            add_outer(linked, d_vectors[own], d_weights, self.layer.precision)
 
 
 class LookAhead:
