@@ -95,9 +95,8 @@ def calibration(name: str, gold: Trees, predicted: Trees) -> None:
     whole = calibration_error(
         np.array([tree.confidence for tree in predicted]), np.array([a == b for a, b in pairs])
     )
-    print(
-        f"\n{name}: calibration error {calibration_error(sure, right):.3f}; of sentences {whole:.3f}"
-    )
+    error = calibration_error(sure, right)
+    print(f"\n{name}: calibration error {error:.3f}; of sentences {whole:.3f}")
     kept = {least: sure >= least for least in (0, 0.5, 0.8, 0.9, 0.95)}
     table(
         ["Confidence at least", "Phrases kept, %", "Precision, %"],
@@ -109,18 +108,13 @@ def oracle(parser: fastrnn.Parser, gold: Trees, count: int) -> None:
     """Print the F1 of the first trees of n-best lists, and of the best tree of each."""
     lists = [parser.nbest(tree.leaves(), count) for tree in gold]
 
-    def merit(wanted: Counter, tree: Tree) -> int:
-        found = Counter(phrases(tree))
-        return 2 * (wanted & found).total() - found.total()
+    def nearest(wanted: Tree, trees: Trees) -> Tree:
+        right, found = Counter(phrases(wanted)), [Counter(phrases(tree)) for tree in trees]
+        return trees[np.argmax([2 * (right & some).total() - some.total() for some in found])]
 
-    best = [
-        max(trees, key=lambda tree, wanted=Counter(phrases(g)): merit(wanted, tree))
-        for g, trees in zip(gold, lists, strict=True)
-    ]
     first = fastrnn.evaluate(gold, [trees[0] for trees in lists]).f1
-    print(
-        f"\n{count}-best: first {first:.2f} F1, best of each list {fastrnn.evaluate(gold, best).f1:.2f}"
-    )
+    best = fastrnn.evaluate(gold, map(nearest, gold, lists)).f1
+    print(f"\n{count}-best: first {first:.2f} F1, best of each list {best:.2f}")
 
 
 def variations(model: str, gold: Trees, base: Trees) -> None:

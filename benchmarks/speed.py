@@ -1,8 +1,8 @@
 """Speed, start-up and memory of `fastrnn parse`, beside SuPar's.
 
-fastrnn parses the sentences of MASC train, dev and test as one file: its time is the whole command's,
-with start-up, tokenizing and printing. SuPar 1.1.4 (CRF, BiLSTM, published size) parses a fixed random
-sample of them, already tokenized, at the best of three batch sizes, with its start-up left out.
+fastrnn parses the sentences of MASC train, dev and test as one file. Its time is the whole
+command's, with start-up, tokenizing and printing. SuPar 1.1.4 (CRF, BiLSTM, published size) parses
+a fixed random sample of them, tokenized, at the best of three batch sizes, with start-up left out.
 Both run on one thread of the same core, in turn. Each figure is the median of the rounds.
 """
 
@@ -147,9 +147,7 @@ def scaling(parse: list[str], lines: list[str], work: Path) -> None:
     same = forward.output.splitlines() == backward.output.splitlines()[::-1]
     print(f"Reversing the input changes no tree: {same}")
     tenfold = run([*parse, str(write(work / "tenfold.txt", lines * 10))])
-    print(
-        f"Peak memory: {forward.megabytes:.0f} MB; on ten times the input, {tenfold.megabytes:.0f} MB"
-    )
+    print(f"Peak MB: {forward.megabytes:.0f}; on ten times the input, {tenfold.megabytes:.0f}")
     costs = []
     for low, high in ((15, 25), (80, 120)):
         chosen = [line for line in lines if low <= len(line.split()) <= high]

@@ -14,6 +14,7 @@ from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+import fastrnn
 from fastrnn.sentences import split_sentences
 from fastrnn.textfile import read_lines, read_text
 from fastrnn.tokenizer import line_ranges, tokenize
@@ -22,7 +23,8 @@ METHOD = """\
 Each dev tree's words are looked for in the documents, in order, ignoring white space and the style
 of quotes. A tree with no exact place there is left out, with the text around it that no tree
 covers. A token or sentence is right when both its ends are. A predicted one counts if it overlaps
-a placed tree. Speeds are the best CPU time of five runs over the same documents, on one thread.
+a placed tree. A parse's bracket is right when its label and its first and last letter or digit
+are. Speeds are the best CPU time of five runs over the same documents, on one thread.
 """
 ESCAPES = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
 PLAIN_QUOTES = str.maketrans("“”‘’`", "\"\"'''")
@@ -138,6 +140,38 @@ def report_accuracy(name: str, documents: list[str], placed: list[Gold]) -> None
     print(f"  {name}: tokens {f1(*tokens, covered)}; sentences {f1(*sentences, covered)}")
 
 
+def report_parses(documents: list[str], placed: list[Gold]) -> None:
+    """Labelled brackets from raw text, each known by its first and last letter or digit."""
+    text, parser = "".join(documents), fastrnn.load()
+    letters_before = [0, *accumulate(map(str.isalnum, text))]
+    covered = {
+        n
+        for _, tokens in placed
+        for n in range(letters_before[tokens[0][0]], letters_before[tokens[-1][1]])
+    }
+
+    def brackets(tree: fastrnn.Tree, tokens: list[Range]) -> Iterator[tuple[str, int, int]]:
+        for node in tree.subtrees():
+            start, end = (
+                letters_before[tokens[node.start][0]],
+                letters_before[tokens[node.end - 1][1]],
+            )
+            if node.children and node.parent and start < end and start in covered:
+                yield node.label, start, end
+
+    gold, given, raw = Counter(), Counter(), Counter()
+    for each in placed:
+        tree = fastrnn.Tree.from_string(each.tree)
+        gold.update(brackets(tree, each.tokens))
+        given.update(brackets(parser.parse(tree.leaves()), each.tokens))
+    for tokens in predict(documents):
+        raw.update(brackets(parser.parse([text[start:end] for start, end in tokens]), tokens))
+    for name, found in (("gold tokens and sentences", given), ("raw text", raw)):
+        print(
+            f"  parse F1 from {name}: {200 * (gold & found).total() / (gold + found).total():.2f}"
+        )
+
+
 def report_speed(documents: list[str]) -> None:
     text, sentences = "".join(documents), list(predict(documents))
     lines = "".join(" ".join(text[each[0][0] : each[-1][1]].split()) + "\n" for each in sentences)
@@ -161,6 +195,7 @@ def report(folder: Path) -> None:
         for genre in sorted(set(genres)):
             chosen = [each for each in placed if genres[bisect(ends, each.tokens[0][0])] == genre]
             report_accuracy(genre, documents, chosen)
+    report_parses(documents, placed)
     report_speed(documents)
 
 

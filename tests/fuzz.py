@@ -1,6 +1,6 @@
 """A seeded fuzzer for the tokenizer, the tree reader, the model loader and the parsers.
 
-Usage: python tests/fuzz.py SECONDS [FIRST_SEED]. Each round has its own seed, which a failure names.
+Usage: python tests/fuzz.py SECONDS [FIRST_SEED]. A failure names its round's seed.
 Anything but a result or an InputError is a failure; `make sanitize` adds the memory checks.
 """
 

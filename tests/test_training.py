@@ -10,6 +10,7 @@ import fastrnn
 from fastrnn import FastrnnError, InputError, Tree
 from fastrnn.modelfile import read_model
 from fastrnn.training import chart, loop
+from fastrnn.training.optimizer import orthogonalised
 from fastrnn.training.vectors import fitted, read_vectors
 
 SMALL = {
@@ -171,7 +172,7 @@ def test_going_on_from_en_adds_words_tags_and_labels(sample):
 def test_the_rbm_is_added_to_a_frozen_network(sample, tmp_path):
     base = train(sample, passes=6)
     base.save(tmp_path / "base")
-    with pytest.raises(InputError, match="has no RBM.*--recipe rbm --from"):
+    with pytest.raises(InputError, match=r"has no RBM.*--recipe rbm --from"):
         fastrnn.load(tmp_path / "base", rbm=True)
     fastrnn.train(
         sample, recipe="rbm", start=base, passes=4, output=tmp_path / "rbm", log=tmp_path / "log"
@@ -235,3 +236,16 @@ def test_vectors_give_unseen_words_a_row(sample, tmp_path):
     np.testing.assert_allclose(
         model.tensors["words"][rows], fitted(read_vectors(tmp_path / "vectors")[1], 24), atol=1e-6
     )
+
+
+@pytest.mark.parametrize("shape", [(20, 50), (50, 20)])
+def test_muon_keeps_directions_and_evens_out_their_sizes(shape):
+    gradient = np.random.default_rng(0).standard_normal(shape, np.float32) * 40
+    left, _, right = np.linalg.svd(gradient, full_matrices=False)
+    inner = left.T @ orthogonalised(gradient, "float32") @ right.T
+    np.testing.assert_allclose(inner, np.diag(inner.diagonal()), atol=1e-3)
+    assert 0.6 < inner.diagonal().min() <= inner.diagonal().max() < 1.3
+
+
+def test_muon_learns(sample):
+    assert f1(train(sample, {"optimizer": "muon", "rate": 0.03}, passes=10), sample) > 75

@@ -1,4 +1,4 @@
-"""Adam and SGD over named tensors, with sparse look-up tables and weight averaging."""
+"""Adam, Muon and SGD over named tensors, with sparse look-up tables and weight averaging."""
 
 from __future__ import annotations
 
@@ -9,10 +9,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from fastrnn import _layers
+from fastrnn._products import Matrix
 from fastrnn.arrays import Floats, Gradient, Ints, Rows, Tensors
 from fastrnn.settings import setting
 
 BETA1, BETA2, EPSILON = 0.9, 0.98, 1e-9
+# Muon (Jordan et al., 2024): its momentum, and its quintic in a matrix's singular values.
+MOMENTUM, NEWTON_SCHULZ = 0.95, (3.4445, -4.7750, 2.0315)
+# Muon leaves softmax layers and thin tensors to Adam.
+SOFTMAXES, THIN = ("tag", "chain"), 8
 # Averaging reads whole look-up tables, so it is done only at every so many steps.
 AVERAGE_EVERY = 16
 
@@ -22,7 +27,7 @@ class Schedule:
     """The settings of the optimizer."""
 
     optimizer: str = setting(
-        "adam", "SGD steps by a batch's summed gradient", choices=("adam", "sgd")
+        "adam", "how to step (SGD by a batch's summed gradient)", choices=("adam", "muon", "sgd")
     )
     rate: float = setting(0.003, "the first learning rate", 0, 1e6)
     table_rate: float = setting(4.0, "multiplies the rate for word and affix vectors", 0, 1000)
@@ -48,6 +53,20 @@ def _merged(parts: Sequence[Rows]) -> tuple[Ints, Floats]:
     values = np.concatenate([part.values for part in parts])
     _layers.scatter_rows(summed, places[:-1].reshape(ids.shape).astype(np.int32) - 1, values)
     return rows[1:].astype(np.int32), summed
+
+
+def orthogonalised(gradient: Floats, precision: str) -> Floats:
+    """The matrix with its singular values brought near 1, by Muon's Newton-Schulz iteration."""
+    wide = gradient.shape[0] <= gradient.shape[1]
+    x = np.ascontiguousarray(gradient if wide else gradient.T)
+    x = x / (np.sqrt(np.square(x).sum()) + np.float32(1e-12))
+    first, third, fifth = NEWTON_SCHULZ
+    for _ in range(5):
+        gram = Matrix(x.T, None, precision)(x)
+        polynomial = fifth * Matrix(gram, None, precision)(gram) + third * gram
+        polynomial.flat[:: len(gram) + 1] += first
+        x = Matrix(x, None, precision)(polynomial)
+    return x if wide else x.T
 
 
 def _matrix(x: Floats) -> Floats:
@@ -88,6 +107,21 @@ class Optimizer:
         if s.optimizer == "sgd":
             gradient *= rate
             weights -= gradient
+            return
+        if (
+            s.optimizer == "muon"
+            and not sparse
+            and min(weights.shape) > THIN
+            and name not in SOFTMAXES
+        ):
+            momentum = self._state("mean", name)
+            momentum += gradient
+            momentum *= MOMENTUM
+            change = orthogonalised(gradient + momentum, s.precision)
+            # This gives the step about the size of Adam's, so that one rate serves both.
+            change *= 0.2 * rate * max(weights.shape) ** 0.5
+            weights *= keep
+            weights -= change
             return
         rate *= (1 - BETA2**self.steps) ** 0.5 / (1 - BETA1**self.steps)
         step = {"rate": rate, "gradient_scale": 1 / tokens, "keep": keep}

@@ -25,7 +25,7 @@ COLUMNS, LEAST_COUNT, PRIOR_COUNT, RELIABLE_COUNT = 128, 3, 1.0, 8
 
 
 def spellings(work: Path) -> tuple[dict[str, str], set[str]]:
-    """Each key's commonest spelling, and the keys that are RoBERTa's whole words or recur in gold."""
+    """Each key's commonest spelling, and the keys of RoBERTa's words and gold's repeated ones."""
     counts = Counter((work / "sentences.txt").read_text("utf-8").split())
     gold = Counter(w for tree in fastrnn.read_trees(work / "gold.mrg") for w in tree.leaves())
     pieces = AutoTokenizer.from_pretrained(ENCODER).get_vocab()

@@ -1,0 +1,116 @@
+"""Billingsley and Curran (2012) on MASC: Table 1, Table 2 and the size of the scoring weights.
+
+The `paper` recipe is trained on MASC train, first as the paper has it and then with the smallest
+change that helps, and an RBM is added to each. Parsing is exact. A p-value compares a method's F1
+with its baseline's, by 10,000 stratified shuffles. A stopped run goes on from its checkpoints.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import time
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+from machine import DATA, FASTRNN, ROOT, introduce, run, table
+
+import fastrnn
+from fastrnn.chart.decoding import Search
+from fastrnn.chart.engine import BATCH_TOKENS, ChartEngine
+from fastrnn.chart.network import scratch
+from fastrnn.chart.nudging import nudged_leaves
+from fastrnn.modelfile import read_model
+from fastrnn.request import Request, from_words
+from fastrnn.treebank.significance import compare
+
+VARIANTS = {"plain": [], "margin": ["squash=false", "margin=1"]}
+METHODS = {
+    "Baseline": {},
+    "RBM": {"rbm": True},
+    "Nudging": {"nudge": True},
+    "Both": {"rbm": True, "nudge": True},
+}
+SHORT, FREQUENT = 15, 20
+
+
+def trained(name: str, args: argparse.Namespace) -> Path:
+    """The path of a variant's model with its RBM, trained if it is not there yet."""
+    base, final = args.work / f"{name}.safetensors", args.work / f"{name}-rbm.safetensors"
+    train = [*FASTRNN, "train", str(args.data / "train.mrg"), "--dev", str(args.data / "dev.mrg")]
+    train += ["--resume", "--threads", str(args.threads)]
+    if not final.exists():
+        settings = [f"--set={pair}" for pair in [*VARIANTS[name], *args.set]]
+        settings += [f"--vectors={args.vectors}"] if args.vectors else []
+        settings += ["--passes", str(args.passes), "--patience", "0", "--log", f"{base}.log"]
+        run([*train, "--recipe", "paper", *settings, "--output", str(base)])
+        rbm = ["--recipe", "rbm", "--from", str(base), "--passes", "5", "--output", f"{base}.rbm"]
+        print(f"\nTraining the RBM took {run([*train, *rbm]).seconds:.0f} s.")
+        Path(f"{base}.rbm").replace(final)
+    log = [json.loads(line) for line in Path(f"{base}.log").read_text().splitlines()]
+    seconds, best = np.median([r["seconds"] or np.nan for r in log]), read_model(base).provenance
+    print(f"\n{name}: {len(log)} passes of {seconds:.1f} s; the best was pass {best['pass']}.")
+    return final
+
+
+def table_1(model: Path, gold: list[fastrnn.Tree]) -> None:
+    rows, baseline, tokens = [], None, sum(tree.end for tree in gold)
+    for method, options in METHODS.items():
+        parser, start = fastrnn.load(model, exact=True, **options), time.process_time()
+        trees = list(parser.parse_many((tree.leaves() for tree in gold), threads=1))
+        cost, baseline = 1e6 * (time.process_time() - start) / tokens, baseline or trees
+        cells = []
+        for binarized in (True, False):
+            for length in (SHORT, None):
+                f1 = compare(gold, baseline, trees, binarized=binarized, max_length=length).f1
+                gain = f" ({f1.difference:+.2f}, p = {f1.p_value:.4f})" if options else ""
+                cells.append(f"{f1.b:.2f}{gain}")
+        rows.append([method, *cells, round(cost)])
+    table(["Method", "Binarized, ≤ 15", "Binarized", "Full, ≤ 15", "Full", "µs a token"], rows)
+
+
+def table_2(model: Path, gold: list[fastrnn.Tree]) -> None:
+    """The frequent words whose leaves move most: the mean of the squared length of the step."""
+    engine, moves = ChartEngine(read_model(model), Search(exact=True)), defaultdict(list)
+    network, words = engine.decoder.network, [word for tree in gold for word in tree.leaves()]
+    request = Request(from_words([tree.leaves() for tree in gold]))
+    for starts, bounds, leaves in engine.batches(request, BATCH_TOKENS):
+        nodes = engine.decoder.decode(leaves, bounds, (), 1).nodes
+        step = (
+            nudged_leaves(network, network.context(leaves, bounds, scratch.space), nodes) - leaves
+        )
+        for start, sizes in zip(starts, np.split((step**2).sum(axis=1), bounds[1:-1]), strict=True):
+            for offset, size in enumerate(sizes):
+                moves[words[start + offset]].append(size)
+    means = {word: np.mean(sizes) for word, sizes in moves.items() if len(sizes) >= FREQUENT}
+    most = sorted(means, key=means.__getitem__, reverse=True)[:10]
+    table(["Word", "Squared step"], [[f"`{word}`", f"{means[word]:.2g}"] for word in most])
+
+
+def main() -> None:
+    options = argparse.ArgumentParser(description=__doc__)
+    options.add_argument("--data", type=Path, default=DATA / "masc")
+    options.add_argument("--work", type=Path, default=ROOT / "build" / "billingsley")
+    options.add_argument("--variants", nargs="+", choices=VARIANTS, default=list(VARIANTS))
+    options.add_argument("--passes", type=int, default=500)
+    options.add_argument("--threads", type=int, default=2)
+    options.add_argument("--vectors", help="stands in for the paper's pretrained lexicon")
+    options.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
+    options.add_argument("--test", action="store_true", help="report on test, not dev, to publish")
+    args = options.parse_args()
+    args.work.mkdir(parents=True, exist_ok=True)
+    introduce(__doc__)
+    gold = fastrnn.read_trees(args.data / ("test.mrg" if args.test else "dev.mrg"))
+    for name in args.variants:
+        model = trained(name, args)
+        table_1(model, gold)
+        table_2(model, gold)
+        size = np.abs(read_model(model).tensors["score"]).mean()
+        print(
+            f"\nMean |R| is {size:.2f}, or {2 * size:.2f} for sigmoid units; section 4.1.5 gives 4."
+        )
+
+
+if __name__ == "__main__":
+    main()
