@@ -12,7 +12,7 @@ from fastrnn import _spans
 from fastrnn._trees import choose_chains
 from fastrnn.arrays import Floats, Ints, bounds_of
 from fastrnn.chart.model import ChartModel
-from fastrnn.chart.network import END, SENTENCE, START, Context, Network, scratch
+from fastrnn.chart.network import END, SENTENCE, START, UP, Context, Network, scratch
 from fastrnn.chart.nudging import nudged_leaves, tree_scores
 from fastrnn.dense import Workspace
 
@@ -29,6 +29,7 @@ class Search:
     rbm: bool = False
     nudge: bool = False
     exact: bool = False
+    score_labels: bool = False  # for a reranker: scores count the labels' log-probabilities too
 
 
 class Decoded(NamedTuple):
@@ -53,6 +54,14 @@ def _rule_out_crossing(scores: Floats, bounds: Ints, required: Required) -> None
         crossing = (starts < start) & (start < ends) & (ends < end)
         crossing |= (start < starts) & (starts < end) & (end < ends)
         scores[first_cells[sentence] : first_cells[sentence + 1]][crossing.ravel()] = _spans.NEVER
+
+
+def _label_scores(probabilities: Floats, nodes: Ints, chains: Ints, first_phrase: int) -> Floats:
+    """For each tree, the log-probability of its nodes' chains, or of their being no phrase."""
+    roots = nodes[:, UP] == 0
+    none = np.where(roots, probabilities[:, 0], probabilities[:, :first_phrase].sum(axis=1))
+    chosen = np.where(chains > 0, probabilities[np.arange(len(chains)), chains], none)
+    return np.add.reduceat(np.log(chosen.clip(1e-6, 1)), np.flatnonzero(roots))
 
 
 class Decoder:
@@ -120,5 +129,7 @@ class Decoder:
             inventory.shortened,
             inventory.first_phrase,
         )
+        if self.search.score_labels:
+            scores = scores + _label_scores(labels, nodes, chains, inventory.first_phrase)
         tags = network.tag(leaves, space).argmax(axis=1).astype(np.int32)
         return Decoded(tags, scores, nodes, chains, labels, likely, forced)
