@@ -64,9 +64,10 @@ def _ssn_parser(model: Model, beam: int, options: Options) -> SsnEngine:
     return engine
 
 
-def _reranker_file(options: Options) -> Model:
+def _reranker_file(options: Options) -> Model | None:
     given = SHIPPED_RERANKER if options.reranker is True else options.reranker
-    assert given is not None and given is not False
+    if given is None or given is False:
+        return None
     if options.confidence:
         raise SettingError("confidence is calibrated for the first parser's tree, not a reranker's")
     model = given if isinstance(given, Model) else read_model(given).without_checkpoint()
@@ -100,17 +101,17 @@ class Pipeline:
     def __init__(self, model: Model, options: Options) -> None:
         self.model, self.options = model, options
         beam = None if options.beam is None else whole_number("beam", options.beam, 1, WIDEST_BEAM)
+        reranker = _reranker_file(options)
         first: ChartEngine | SsnEngine
         if model.kind == chart.KIND:
-            search = Search(beam or 1, options.rbm, options.nudge, options.exact)
+            search = Search(beam or 1, options.rbm, options.nudge, options.exact, bool(reranker))
             first = ChartEngine(model, search, with_confidence=options.confidence)
         elif model.kind in SSN_KINDS:
             first = _ssn_parser(model, beam or SSN_BEAM, options)
         else:
             raise model.refuse(f"its kind, {model.kind!r}, is unknown")
         self._engine: Engine = first
-        if options.reranker is not None and options.reranker is not False:
-            reranker = _reranker_file(options)
+        if reranker:
             self._engine = _reranked(first, reranker, options)
             if reranker.source not in shipped_models():
                 self.options = replace(options, reranker=reranker)

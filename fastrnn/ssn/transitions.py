@@ -130,4 +130,6 @@ class Labels:
                     stack.append((self.chains[decision - PROJECT], start))
                 elif decision == MODIFY:
                     closed.append((stack[-1][0][-1], stack[-1][1], start))
-        return sorted(closed[::-1], key=lambda phrase: phrase[1])
+        # Of the phrases with one start, the outer ones closed last.
+        closed.reverse()
+        return sorted(closed, key=lambda phrase: phrase[1])

@@ -24,7 +24,7 @@ def main() -> None:
         options.add_argument(name)
     given = options.parse_args()
     model, dev = read_model(given.ssn).without_checkpoint(), list(read_trees(given.dev))
-    first = ChartEngine(read_model(given.parser).without_checkpoint(), Search())
+    first = ChartEngine(read_model(given.parser).without_checkpoint(), Search(score_labels=True))
     reranker = Reranker(first, SsnEngine(model, 1, exact=False), (1, 0), with_best=False)
     lists = reranker.candidates(Request(from_words([tree.leaves() for tree in dev])), 1)
     scores = [np.array([(tree.score, score) for tree, score in pairs]) for pairs in lists]
