@@ -39,6 +39,7 @@ setup(
         [extension(source) for source in sorted(Path("fastrnn").glob("*.pyx"))],
         build_dir="build/checked" if SANITIZE else "build/cython",
         compiler_directives={
+            "show_performance_hints": False,
             "language_level": 3,
             "boundscheck": SANITIZE,
             "initializedcheck": SANITIZE,

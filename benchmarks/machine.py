@@ -60,10 +60,12 @@ def run(command: list[str], **changes: str) -> Run:
 def first_line_seconds(command: list[str], text: bytes = b"") -> float:
     """The time from starting a program to its first line of output."""
     start, pipe = time.perf_counter(), subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=environment()) as process:
+    streams = {"stdin": pipe, "stdout": pipe, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(command, env=environment(), **streams) as process:
         process.stdin.write(text)
         process.stdin.flush()
-        process.stdout.readline()
+        if not process.stdout.readline():
+            sys.exit(f"{' '.join(command)} printed nothing")
         return time.perf_counter() - start
 
 

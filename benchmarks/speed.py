@@ -9,6 +9,7 @@ Both run on one thread of the same core, in turn. Each figure is the median of t
 from __future__ import annotations
 
 import argparse
+import json
 import os
 import random
 import subprocess
@@ -26,6 +27,7 @@ from machine import DATA, FASTRNN, ROOT, first_line_seconds, introduce, run, sge
 
 import fastrnn
 from fastrnn import _kernels
+from fastrnn.training.treebanks import SAMPLE as SAMPLE_TREES
 
 SAMPLE, BATCH_SIZES = 2000, ("1000", "2500", "5000")
 SUPAR = ("torch==2.13.0", "supar==1.1.4")
@@ -171,6 +173,25 @@ def from_python(model: str, lines: list[str], command_rate: float) -> None:
     print(f"parse of one {len(SENTENCE.split())}-token sentence: {1e3 * one:.2f} ms")
 
 
+def training(treebank: Path, work: Path) -> None:
+    """Print the seconds of one pass on two threads, in float32, with dev scoring left out."""
+    for recipe in ("paper", "default"):
+        options = [
+            "--recipe",
+            recipe,
+            "--passes",
+            "1",
+            "--threads",
+            "2",
+            "--log",
+            str(work / "log"),
+        ]
+        options += ["--dev", SAMPLE_TREES, "--output", str(work / "model.safetensors")]
+        run([*FASTRNN, "train", str(treebank), *options])
+        seconds = json.loads((work / "log").read_text())["seconds"]
+        print(f"A pass over MASC train with the {recipe} recipe: {seconds:.1f} s on two threads")
+
+
 def main() -> None:
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("--data", type=Path, default=DATA)
@@ -194,6 +215,7 @@ def main() -> None:
     scaling(parse, lines, args.work)
     stages.report(text, args.model)
     from_python(args.model, lines, rate)
+    training(splits[0], args.work)
 
 
 if __name__ == "__main__":

@@ -68,8 +68,8 @@ cdef void prune(
     float *kept,
 ) noexcept nogil:
     """Keep the likely spans, and for each of those at least one pair of children."""
-    cdef int width, start, split, cell, left, right, best_left, best_right
-    cdef float best
+    cdef int width, start, split, cell, left, right, best_left, best_right = 0
+    cdef float best = 0
     for cell in range(n * n):
         kept[cell] = scores[cell] if cell < n or marginals[cell] > floor else RULED_OUT
     for width in range(n, 1, -1):

@@ -131,7 +131,8 @@ def keys_of(words, bint cased):
     cdef Key key
     keys = []
     for word in words:
-        read_key(text_of(word), 0, len(word), &key)
+        text = str(word)
+        read_key(text_of(text), 0, len(text), &key)
         if not cased:
             lower(&key)
         keys.append(PyUnicode_FromKindAndData(4, key.letters, key.size))

@@ -99,7 +99,8 @@ class Run:
             if not np.isfinite(loss):
                 raise FloatingPointError
             position = done + index / len(steps)
-            scale = (1 - s.decay) ** done * (1 - position / self.plan.passes if s.anneal else 1)
+            fallen = s.anneal * (1 - s.anneal_to) * position / self.plan.passes
+            scale = (1 - s.decay) ** done * (1 - fallen)
             self.optimizer.step(list(gradients), scale, size, pool)
             self.optimizer.average(len(steps))
             self.progress.advance(position, loss / tokens)

@@ -13,7 +13,8 @@ SHIPPED := $(ROOT)/fastrnn/data
 SENTENCES ?= 192000
 TRAIN := $(FASTRNN) train --dev $(DATA)/masc/dev.mrg --dev $(DATA)/craft/dev.mrg --resume \
 	--patience 0 --set precision=bfloat16
-STUDENT := --threads 4 --set anneal=true --set decay=0 --set word_count=4 --set chain_count=60
+STUDENT := --threads 4 --set anneal=true --set decay=0 --set word_count=4 --set chain_count=60 \
+	--set table_rate=2 --set word_dropout=1 --set average=0
 
 .PHONY: all ingredients
 .DELETE_ON_ERROR:
@@ -63,12 +64,31 @@ $(WORK)/no-overlap: $(WORK)/gold.mrg $(WORK)/silver.mrg
 $(WORK)/vectors.txt: $(WORK)/silver.mrg $(WORK)/gold.mrg
 	$(TEACHER) vectors.py $(WORK) > $@
 
-# MASC comes twice: it alone has speech, e-mail and other informal text.
+# MASC comes twice, and then three times: it alone has speech, e-mail and other informal text.
+MIXED := $(WORK)/silver.mrg $(WORK)/gold.mrg $(WORK)/masc.mrg $(STUDENT) --set optimizer=muon \
+	--set batch_tokens=6144 --set weight_decay=0.03 --set dropout=0.12 --set tree_weight=0.3
+
 $(WORK)/mixed.safetensors: $(WORK)/vectors.txt | $(WORK)/no-overlap
-	$(TRAIN) $(WORK)/silver.mrg $(WORK)/gold.mrg $(WORK)/masc.mrg $(STUDENT) --vectors $< \
-		--passes 12 --set optimizer=muon --set batch_tokens=6144 --set rate=0.005 \
-		--set table_rate=2 --set weight_decay=0.03 --set dropout=0.12 --set tree_weight=0.3 \
-		--set average=0 --set vector_words=100000 --log $@.log --output $@.part
+	$(TRAIN) $(MIXED) --vectors $< --set vector_words=100000 --passes 8 --set rate=0.005 \
+		--set anneal_to=0.3333 --log $@.log --output $@.part
 	mv $@.part $@
+
+$(WORK)/cooled.safetensors: $(WORK)/mixed.safetensors
+	$(TRAIN) $(MIXED) $(WORK)/masc.mrg --from $< --seed 1 --passes 1 --set rate=0.0015 \
+		--output $@.part
+	mv $@.part $@
+
+$(WORK)/gold-last.safetensors: $(WORK)/cooled.safetensors
+	$(TRAIN) $(WORK)/gold.mrg $(WORK)/masc.mrg $(STUDENT) --from $< --passes 1 \
+		--set rate=0.0002 --set compact=true --output $@.part
+	mv $@.part $@
+
+$(SHIPPED)/en.safetensors: $(WORK)/gold-last.safetensors
+	$(TRAIN) $(WORK)/gold.mrg --recipe rbm --from $< --passes 3 --threads 2 \
+		--output $(WORK)/en.safetensors
+	cp $(WORK)/en.safetensors $@
+
+ingredients: $(WORK)/vectors.txt
+	$(PYTHON) ingredients.py $(DATA) $(WORK)
 
 include reranker.mk
