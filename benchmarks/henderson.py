@@ -6,7 +6,7 @@ Usage: python benchmarks/henderson.py [--data FOLDER] [--work FOLDER] [--threads
 import argparse
 import json
 import time
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from machine import DATA, ROOT, introduce, table
@@ -15,14 +15,23 @@ import fastrnn
 from fastrnn.treebank.significance import compare
 
 METHOD = """
-Each network has 80 units and is trained on MASC train with its gold tags, once, with seed 0. The
-best pass is chosen on every fourth dev sentence, at beam 5. Dev is tagged by the shipped `en`.
+Each network has 80 units and is trained on MASC train with its gold tags, once, with seed 0. Its
+best pass is chosen on every fourth dev sentence, at beam 5, with the tags of the shipped `en`.
+For the table, all of dev is tagged by one tagger that is trained on MASC train alone.
 As in the paper, the DSSN parses with a beam of 5 and the others with 100, and a reranker orders
 the 20 best parses of the GSSN that it came from. A p-value is that of the difference in F1, by
-10,000 random exchanges. Speeds are by CPU time on one thread, from tokens to trees, with tagging.
+10,000 random exchanges. Speeds are by CPU time on one thread, one tagged sentence a call.
 """
 COMMON = {"anneal": True, "decay": 0, "precision": "bfloat16"}
-PASSES = {"dssn": 12, "gssn": 16, "dgssn": 2}
+# The recipe, the passes and the settings of each model. TAGGER is trained only for its tagger.
+MODELS = {
+    "TAGGER": ("dssn", 6, {"tagger": "own", "width": 16, "word_width": 16, "dropout": 0.2}),
+    "DSSN-5": ("dssn", 12, {"tagger": "en", "word_count": 5}),
+    "GSSN-200": ("gssn", 16, {"tagger": "en", "word_count": 200}),
+    "GSSN-20": ("gssn", 16, {"tagger": "en", "word_count": 20}),
+    "DGSSN-200": ("dgssn", 2, {}),
+    "DGSSN-20": ("dgssn", 2, {}),
+}
 # In the paper's order: the parser, its reranker, and the paper's F1 on WSJ section 24.
 ROWS = [
     ("DSSN-5", None, 85.5),
@@ -54,15 +63,14 @@ class Experiment:
     def model(self, name: str) -> Path:
         path, unfinished = self.work / f"{name}.safetensors", self.work / f"{name}.training"
         if not path.exists():
-            recipe, count = name.lower().split("-")
-            start = self.model(f"GSSN-{count}") if recipe == "dgssn" else None
+            recipe, passes, settings = MODELS[name]
             fastrnn.train(
                 self.masc / "train.mrg",
                 dev=self.dev[::4],
                 recipe=recipe,
-                start=start,
-                settings=COMMON | ({} if start else {"word_count": count, "tagger": "en"}),
-                passes=PASSES[recipe],
+                start=self.model(name.removeprefix("D")) if recipe == "dgssn" else None,
+                settings=COMMON | settings,
+                passes=passes,
                 patience=0,
                 threads=self.threads,
                 output=unfinished,
@@ -72,6 +80,13 @@ class Experiment:
             unfinished.replace(path)
         return path
 
+    @cached_property
+    def tagged(self) -> list[tuple[list[str], list[str]]]:
+        """Each dev sentence's words and predicted tags."""
+        tagger = fastrnn.load(self.model("TAGGER"), beam=1)
+        trees = tagger.parse_many([tree.leaves() for tree in self.dev], threads=1)
+        return [(tree.leaves(), [tag for _, tag in tree.pos()]) for tree in trees]
+
     def parses(self, name: str, beam: int, reranker: str | None) -> tuple[list[fastrnn.Tree], int]:
         """The trees of dev, and the tokens parsed in a second."""
         path = self.work / f"{name}.{beam}.{reranker or 'alone'}.json"
@@ -79,9 +94,9 @@ class Experiment:
             parser = fastrnn.load(
                 self.model(name), beam=beam, reranker=reranker and self.model(reranker)
             )
-            sentences, start = [tree.leaves() for tree in self.dev], time.process_time()
-            trees = list(parser.parse_many(sentences, threads=1))
-            speed = round(sum(map(len, sentences)) / (time.process_time() - start))
+            sentences, start = self.tagged, time.process_time()
+            trees = [parser.parse(words, tags=tags) for words, tags in sentences]
+            speed = round(sum(tree.end for tree in trees) / (time.process_time() - start))
             path.with_suffix(".part").write_text(json.dumps([list(map(str, trees)), speed]))
             path.with_suffix(".part").replace(path)
         lines, speed = json.loads(path.read_text())
