@@ -2,7 +2,7 @@
 
 from cpython.unicode cimport PyUnicode_DATA, PyUnicode_FromKindAndData, PyUnicode_KIND
 from libc.stdint cimport uint32_t
-from libc.string cimport memcmp, memcpy
+from libc.string cimport memcmp, memcpy, memset
 
 import numpy as np
 
@@ -315,9 +315,8 @@ cdef class Printer:
                     if (out - 1)[0] == c"\\":
                         out[0] = c" "
                         out += 1
-                    for i in range(closings[token] + 1):
-                        out[0] = c")"
-                        out += 1
+                    memset(out, c")", closings[token] + 1)
+                    out += closings[token] + 1
                 out[0] = c"\n"
                 out += 1
         return (<const char *>&buffer[0])[:out - &buffer[0]]

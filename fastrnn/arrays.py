@@ -33,4 +33,4 @@ def bounds_of(lengths: ArrayLike) -> Ints:
 def runs(starts: NDArray[Any], lengths: NDArray[Any]) -> NDArray[np.intp]:
     """The indices `starts[i] ... starts[i] + lengths[i] - 1`, for each i in turn."""
     bounds = bounds_of(lengths)
-    return np.repeat(starts - bounds[:-1], lengths) + np.arange(bounds[-1])
+    return np.asarray(np.repeat(starts - bounds[:-1], lengths) + np.arange(bounds[-1]))

@@ -32,7 +32,8 @@ def setting(
 
 
 def _checked(field: dataclasses.Field[Any], given: object) -> object:
-    kind, limits = type(field.default), field.metadata
+    kind: Any = type(field.default)
+    limits = field.metadata
     value: Any = None
     if kind is bool:
         value, wanted = _TRUTH.get(str(given).lower()), "true or false"

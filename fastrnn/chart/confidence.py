@@ -12,7 +12,7 @@ from fastrnn.chart.network import END, START
 
 def _logit(p: Floats) -> Floats:
     p = p.clip(1e-4, 1 - 1e-4)
-    return np.log(p / (1 - p))
+    return np.asarray(np.log(p / (1 - p)))
 
 
 def phrase_features(decoded: Decoded, rows: Ints, names: Ints, inventory: Inventory) -> Floats:

@@ -15,7 +15,7 @@ from fastrnn.arrays import Floats, Ints, bounds_of, runs
 from fastrnn.chart import confidence
 from fastrnn.chart.decoding import Decoded, Decoder, Required, Search
 from fastrnn.chart.model import PHRASE_FEATURES, ChartModel
-from fastrnn.chart.nbest import distinct_trees
+from fastrnn.chart.nbest import Phrases, distinct_trees
 from fastrnn.chart.network import END, SENTENCE, START, scratch
 from fastrnn.errors import InputError
 from fastrnn.modelfile import Model
@@ -193,7 +193,8 @@ class ChartEngine:
             [self.names[name] for name in inventory.chain_names[a:b]]
             for a, b in pairwise(inventory.chain_bounds.tolist())
         ]
-        tag_ids, lists = np.empty(bounds[-1], np.int32), {}
+        tag_ids = np.empty(bounds[-1], np.int32)
+        lists: dict[int, dict[Phrases, float]] = {}
         for starts, tokens, decoded in self._decoded(request, BEAM_FOR_EACH_RESULT * count):
             tag_ids[tokens] = decoded.tags
             lists.update(

@@ -67,7 +67,9 @@ def _equation_9(
     wrong = ~np.isin(rival, gold, kind="table")
     missed = ~np.isin(gold, rival, kind="table")
     errors = np.bincount(sentence[gold_rows:], wrong, sentence[gold_rows - 1] + 1)
-    signs = np.concatenate([-1.0 * missed, wrong]) * is_parent(nodes) * (errors > 0)[sentence]
+    signs = np.concatenate([missed, wrong], dtype=np.float32)
+    signs[:gold_rows] *= -1
+    signs *= is_parent(nodes) & (errors > 0)[sentence]
     losses = np.bincount(sentence, signs * scores) + objective.margin * errors
     signs *= (losses > 0)[sentence]
     weight = objective.tree_weight

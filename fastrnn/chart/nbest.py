@@ -61,7 +61,7 @@ def distinct_trees(
             phrases = spelled[tree]
             if choice >= last - first:
                 phrases, place = phrases.copy(), node - node_bounds[tree]
-                phrases[place] = (int(others[node]), *phrases[place][1:])
+                phrases[place] = (int(others[node]), phrases[place][1], phrases[place][2])
             found.setdefault(tuple([row for row in phrases if row[0]]), float(scores[choice]))
         results.append(found)
     return results

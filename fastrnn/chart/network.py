@@ -51,7 +51,7 @@ class Context:
 
 def is_parent(nodes: Ints) -> np.typing.NDArray[np.bool_]:
     """Which nodes have children."""
-    return np.greater(nodes[:, END] - nodes[:, START], 1)
+    return np.asarray(nodes[:, END] - nodes[:, START] > 1)
 
 
 class Network:

@@ -132,7 +132,8 @@ class RbmLearner(Learner):
         return Parents(network.compose(context, nodes).vectors[kept], gold[kept])
 
     def gradient(self, examples: Indices, rng: np.random.Generator) -> tuple[float, Gradient]:
-        return loss_and_gradient(self.model.tensors, Parents(*(x[examples] for x in self.parents)))
+        vectors, gold = self.parents
+        return loss_and_gradient(self.model.tensors, Parents(vectors[examples], gold[examples]))
 
     def options(self) -> Options:
         return Options(rbm=True)

@@ -32,7 +32,7 @@ class Treebank:
 
     def name(self) -> str:
         """What to call it in a message."""
-        return ", ".join(map(os.fspath, self.paths)) or "the trees"
+        return ", ".join(os.fspath(path) for path in self.paths) or "the trees"
 
 
 def listed(source: Trees) -> list[Tree | Path]:

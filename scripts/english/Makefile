@@ -64,17 +64,17 @@ $(WORK)/no-overlap: $(WORK)/gold.mrg $(WORK)/silver.mrg
 $(WORK)/vectors.txt: $(WORK)/silver.mrg $(WORK)/gold.mrg
 	$(TEACHER) vectors.py $(WORK) > $@
 
-# MASC comes twice, and then three times: it alone has speech, e-mail and other informal text.
-MIXED := $(WORK)/silver.mrg $(WORK)/gold.mrg $(WORK)/masc.mrg $(STUDENT) --set optimizer=muon \
-	--set batch_tokens=6144 --set weight_decay=0.03 --set dropout=0.12 --set tree_weight=0.3
+MIXED := $(WORK)/silver.mrg $(WORK)/gold.mrg $(STUDENT) --set optimizer=muon \
+	--set batch_tokens=6144 --set weight_decay=0.03 --set tree_weight=0.3
 
+# MASC comes twice: it alone has speech, e-mail and other informal text.
 $(WORK)/mixed.safetensors: $(WORK)/vectors.txt | $(WORK)/no-overlap
-	$(TRAIN) $(MIXED) --vectors $< --set vector_words=100000 --passes 8 --set rate=0.005 \
-		--set anneal_to=0.3333 --log $@.log --output $@.part
+	$(TRAIN) $(MIXED) $(WORK)/masc.mrg --vectors $< --set vector_words=100000 --passes 8 \
+		--set rate=0.005 --set anneal_to=0.3333 --set dropout=0.12 --log $@.log --output $@.part
 	mv $@.part $@
 
 $(WORK)/cooled.safetensors: $(WORK)/mixed.safetensors
-	$(TRAIN) $(MIXED) $(WORK)/masc.mrg --from $< --seed 1 --passes 1 --set rate=0.0015 \
+	$(TRAIN) $(MIXED) --from $< --seed 1 --passes 1 --set rate=0.002 --set dropout=0.18 \
 		--output $@.part
 	mv $@.part $@
 
