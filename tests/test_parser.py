@@ -107,10 +107,15 @@ def test_typed_forms_parse_as_plain_ones(en):
 
 
 def test_given_tags_come_back_and_steer(en):
-    words = ["Storms", "damage", "roads"]
-    verb, noun = (en.parse(words, tags=["NNS", tag, "NNS"]) for tag in ("VBP", "NN"))
-    assert list(verb.subtrees("VP")) and not list(noun.subtrees("VP"))
-    assert [tag for _, tag in en.parse(words, tags=["A", "(", "C"]).pos()] == ["A", "-LRB-", "C"]
+    words = ["I", "saw", "her", "duck"]
+    verb, noun = (en.parse(words, tags=f"PRP VBD {tags}".split()) for tags in ("PRP VB", "PRP$ NN"))
+    assert [p.text for p in verb.subtrees("NP")] == ["I", "her"]
+    assert [p.text for p in noun.subtrees("NP")] == ["I", "her duck"]
+    assert [tag for _, tag in en.parse(words[:3], tags=["A", "(", "C"]).pos()] == [
+        "A",
+        "-LRB-",
+        "C",
+    ]
 
 
 @given(st.data())

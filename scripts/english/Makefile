@@ -78,7 +78,10 @@ $(WORK)/cooled.safetensors: $(WORK)/mixed.safetensors
 		--output $@.part
 	mv $@.part $@
 
-$(WORK)/gold-last.safetensors: $(WORK)/cooled.safetensors
+$(WORK)/averaged.safetensors: $(WORK)/cooled.safetensors
+	$(PYTHON) average.py $< $(WORK)/mixed.safetensors.part.checkpoint $@
+
+$(WORK)/gold-last.safetensors: $(WORK)/averaged.safetensors
 	$(TRAIN) $(WORK)/gold.mrg $(WORK)/masc.mrg $(STUDENT) --from $< --passes 1 \
 		--set rate=0.0002 --set compact=true --output $@.part
 	mv $@.part $@
