@@ -30,7 +30,8 @@ def parse(path: str, sentences: str, batch: str) -> None:
     """Parse and print as SuPar does by default, but for the size of a batch in tokens."""
     parser = Parser.load(path)
     with open(sentences, encoding="utf-8") as file:
-        tokens = [line.split() for line in file]
+        # SuPar fails on a word that ends in a backslash.
+        tokens = [line.replace("\\", "/").split() for line in file]
     start = time.perf_counter()
     buckets = min(32, len(tokens))
     parser.predict(tokens, pred=os.devnull, buckets=buckets, batch_size=int(batch), verbose=False)

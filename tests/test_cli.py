@@ -172,7 +172,12 @@ def test_a_closed_pipe_ends_quietly():
 
 @linux
 def test_ctrl_c_ends_a_long_parse_quietly():
-    with subprocess.Popen([*COMMAND, "parse", "--exact"], **PIPES) as process:
+    def hear_ctrl_c():
+        """A test run in the background passes on an ignored SIGINT."""
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    command = [*COMMAND, "parse", "--exact"]
+    with subprocess.Popen(command, preexec_fn=hear_ctrl_c, **PIPES) as process:
         for line in (b"Go.\n", b"and so " * 100000 + b"\n"):
             process.stdin.write(line)
             process.stdin.flush()
