@@ -15,7 +15,7 @@ test: .venv/tools
 lint: .venv/tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/cython-lint fastrnn/*.pyx fastrnn/*.pxd
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/cython-lint fastrnn/*.pyx fastrnn/*.pxd
 	$(BIN)/mypy
 
 # Builds a copy with AddressSanitizer, UBSan and bounds checks; then tests and fuzzes it. Needs GCC.
