@@ -16,7 +16,7 @@ from fastrnn.settings import setting
 BETA1, BETA2, EPSILON = 0.9, 0.98, 1e-9
 # Muon (Jordan et al., 2024): its momentum, and its quintic in a matrix's singular values.
 MOMENTUM, NEWTON_SCHULZ = 0.95, (3.4445, -4.7750, 2.0315)
-# Muon leaves softmax layers and thin tensors to Adam.
+# The chart model's softmax layers. Muon leaves them, and thin tensors, to Adam.
 SOFTMAXES, THIN = ("tag", "chain"), 8
 # Averaging reads whole look-up tables, so it is done only at every so many steps.
 AVERAGE_EVERY = 16
@@ -31,6 +31,7 @@ class Schedule:
     )
     rate: float = setting(0.003, "the first learning rate", 0, 1e6)
     table_rate: float = setting(4.0, "multiplies the rate for word and affix vectors", 0, 1000)
+    label_rate: float = setting(1.0, "multiplies the rate for the tag and label layers", 0, 1000)
     decay: float = setting(0.03, "share by which the rate falls after each pass")
     anneal: bool = setting(False, "the rate also falls in a line, over all of the passes")
     anneal_to: float = setting(0.0, "share of the rate at which that line ends")
@@ -91,6 +92,7 @@ class Optimizer:
     def _update(self, name: str, parts: list[Floats | Rows], rate: float, tokens: int) -> None:
         s, weights = self.schedule, _matrix(self.weights[name])
         rows, keep = None, 1.0
+        rate *= s.label_rate if name in SOFTMAXES else 1
         if sparse := [part for part in parts if isinstance(part, Rows)]:
             rate *= s.table_rate
             if s.optimizer == "sgd":

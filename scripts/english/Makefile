@@ -14,7 +14,7 @@ SENTENCES ?= 192000
 TRAIN := $(FASTRNN) train --dev $(DATA)/masc/dev.mrg --dev $(DATA)/craft/dev.mrg --resume \
 	--patience 0 --set precision=bfloat16
 STUDENT := --threads 4 --set anneal=true --set decay=0 --set word_count=4 --set chain_count=60 \
-	--set table_rate=2 --set word_dropout=1 --set average=0
+	--set table_rate=2 --set label_rate=1 --set word_dropout=1 --set average=0
 
 .PHONY: all ingredients
 .DELETE_ON_ERROR:
