@@ -1,20 +1,5 @@
-from fastrnn._products import Matrix
+from fastrnn._scorer import Scorer
 from fastrnn.arrays import Floats, Ints
-
-class Scorer:
-    def __init__(
-        self,
-        children: Matrix,
-        weights: Floats,
-        *,
-        squash: bool,
-        weight: float = 1,
-        rbm: Matrix | None = None,
-        shift: Floats | None = None,
-        rbm_bias: float = 0,
-        rbm_weight: float = 0,
-    ) -> None: ...
-    def __call__(self, parents: Floats) -> Floats: ...
 
 class Chart:
     splits: int

@@ -4,6 +4,7 @@ W1 c and W2 c are computed once for each kept entry, in one product for each wid
 for a split is three additions, a tanh and a dot product. `_spans` describes the layout of cells.
 """
 
+cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.time cimport perf_counter
 from libc.stdlib cimport qsort
@@ -11,13 +12,12 @@ from libc.string cimport memcpy, memset
 
 import numpy as np
 
-from fastrnn._kernels cimport RULED_OUT, Kernels, kernels
+from fastrnn._kernels cimport RULED_OUT
 from fastrnn._nodes cimport END, SENTENCE, START, UP
-from fastrnn._products cimport Matrix
+from fastrnn._scorer cimport BLOCK, Scorer
 
 
 cdef enum:
-    BLOCK = 128  # parent vectors that go into one product
     GROUP_ENTRIES = 2048  # sentences share a chart of about this size, which stays in the cache
     SENTENCE_ENTRIES = 131072  # a long sentence's beam narrows to stay under this
     SPLITS_BETWEEN_SIGNALS = 200000
@@ -33,6 +33,7 @@ cdef struct Entry:
 
 cdef struct Cell:
     int first, count
+    float best  # the score of its first entry
 
 
 cdef int best_first(const void *a, const void *b) noexcept nogil:
@@ -45,77 +46,14 @@ cdef int best_first(const void *a, const void *b) noexcept nogil:
 
 cdef inline int best_of(const Entry *entries, int count) noexcept nogil:
     cdef int i, best = 0
+    cdef float top = entries.score
     for i in range(1, count):
-        if entries[i].score > entries[best].score:
-            best = i
+        best = i if entries[i].score > top else best
+        top = max(top, entries[i].score)
     return best
 
 
-cdef class Scorer:
-    """How a parent p is scored: `weight` f(R p), plus `rbm_weight` f(the RBM's log odds).
-
-    f is the sigmoid of equation 8 with `squash`, and otherwise the identity. `children` is
-    [W1 | W2]. `rbm` gives the hidden units' input when s = 0, and `shift` is what s = 1 adds.
-    """
-
-    cdef Matrix children, rbm
-    cdef const float[::1] weights, shift
-    cdef bint squash
-    cdef float weight, rbm_weight, rbm_bias
-
-    def __init__(
-        self, Matrix children not None, weights, *, squash, weight=1, Matrix rbm=None, shift=None,
-        rbm_bias=0, rbm_weight=0,
-    ):
-        if children.outputs != 2 * children.inputs or len(weights) != children.inputs or (
-            rbm is not None and (rbm.inputs, rbm.outputs) != (len(weights), len(shift))
-        ):
-            raise ValueError("the weights do not fit each other")
-        self.children, self.weights, self.squash, self.weight = children, weights, squash, weight
-        self.rbm, self.shift, self.rbm_bias, self.rbm_weight = rbm, shift, rbm_bias, rbm_weight
-
-    cdef void squashed(self, const Kernels *k, float *x, int count) noexcept nogil:
-        cdef int i
-        if self.squash:
-            for i in range(count):
-                x[i] *= 0.5
-            k.tanh(x, count)
-            for i in range(count):
-                x[i] = 0.5 * x[i] + 0.5
-
-    cdef int finish(
-        self, const Kernels *k, float *scores, const float *parents, int count, float *hidden
-    ) except -1 nogil:
-        """Turn up to BLOCK values of R p into scores. Only an RBM reads `parents`."""
-        cdef float odds[BLOCK]
-        cdef int i, units
-        self.squashed(k, scores, count)
-        if self.rbm is not None:
-            units = self.rbm.outputs
-            self.rbm.apply(parents, self.rbm.inputs, count, hidden, units, False)
-            for i in range(count):
-                odds[i] = self.rbm_bias + k.softplus_gain(hidden + i * units, &self.shift[0], units)
-            self.squashed(k, odds, count)
-            for i in range(count):
-                scores[i] = self.weight * scores[i] + self.rbm_weight * odds[i]
-        return 0
-
-    def __call__(self, const float[:, ::1] parents):
-        """The score that the chart gives each of these parent vectors."""
-        cdef const Kernels *k = kernels()
-        cdef int i, count = parents.shape[0], width = self.children.inputs
-        result = np.empty(count, np.float32)
-        cdef float[::1] scores = result
-        cdef float[::1] hidden = np.empty(BLOCK * (self.rbm.outputs if self.rbm else 1), np.float32)
-        if parents.shape[1] != width:
-            raise ValueError("the vectors do not fit the scorer")
-        for i in range(count):
-            scores[i] = k.dot(&parents[i, 0], &self.weights[0], width)
-        for i in range(0, count, BLOCK):
-            self.finish(k, &scores[i], &parents[i, 0], min(BLOCK, count - i), &hidden[0])
-        return result
-
-
+@cython.final
 cdef class Chart:
     """One thread's chart. Its memory is reused from one search to the next.
 
@@ -125,11 +63,10 @@ cdef class Chart:
     cdef readonly long long splits, kept
     cdef readonly double split_seconds
     cdef dict buffers
-    cdef const Kernels *k
     cdef Scorer scorer
     cdef int width, used, nodes_written, trees_written
     cdef long long splits_at_signal
-    cdef const float[:, ::1] leaves, before, after
+    cdef const float[:, ::1] leaves
     cdef const int[::1] bounds
     cdef const float *span_scores  # NULL when spans have none
     cdef int[::1] beams
@@ -138,9 +75,11 @@ cdef class Chart:
     cdef Entry *entries
     cdef Entry *candidates
     cdef Entry *frontier
-    cdef float *projected  # W1 c and W2 c, for each entry
+    cdef char *projected  # the parts W1 c and W2 c, for each entry
+    cdef char *before  # the part W3 v, for each boundary
+    cdef char *after
     cdef float *parents
-    cdef float *hidden
+    cdef float *work
     cdef int[:, ::1] nodes
     cdef float[:, ::1] vectors
     cdef float[::1] tree_scores
@@ -155,43 +94,40 @@ cdef class Chart:
         cdef unsigned char[::1] buffer = self.buffers[name]
         return <void *>((<size_t>&buffer[0] + 63) // 64 * 64)
 
+    cdef char *as_parts(self, str name, const float[:, ::1] products) except NULL:
+        cdef char *parts = <char *>self.space(name, products.shape[0] * self.scorer.part_bytes)
+        with nogil:
+            self.scorer.store(&products[0, 0], products.shape[0], parts)
+        return parts
+
     cdef inline int length(self, int sentence) noexcept nogil:
         return self.bounds[sentence + 1] - self.bounds[sentence]
 
     cdef inline Cell *cell(self, int sentence, int start, int width) noexcept nogil:
         return self.cells + self.cell_bounds[sentence] + (width - 1) * self.length(sentence) + start
 
-    cdef inline void parts(self, const Entry *entry, const float **parts) noexcept nogil:
-        cdef int boundary = self.bounds[entry.sentence] + entry.sentence
-        parts[0] = self.projected + <Py_ssize_t>2 * self.width * entry.left
-        parts[1] = self.projected + <Py_ssize_t>2 * self.width * entry.right + self.width
-        parts[2] = &self.before[boundary + entry.start, 0]
-        parts[3] = &self.after[boundary + entry.end, 0]
+    cdef inline char *projected_at(self, Py_ssize_t entry) noexcept nogil:
+        return self.projected + 2 * entry * self.scorer.part_bytes
+
+    cdef inline void parts(self, const Entry *entry, const void **parts) noexcept nogil:
+        cdef Py_ssize_t boundary = self.bounds[entry.sentence] + entry.sentence
+        cdef Py_ssize_t size = self.scorer.part_bytes
+        parts[0], parts[1] = self.projected_at(entry.left), self.projected_at(entry.right) + size
+        parts[2] = self.before + size * (boundary + entry.start)
+        parts[3] = self.after + size * (boundary + entry.end)
 
     cdef int score(self, Entry *candidates, int count) except -1 nogil:
-        """Give each candidate the score of its whole subtree."""
-        cdef const float *parts[4]
+        """Add each candidate's own score to the sum of its children's, which it arrives with."""
+        cdef const void *parts[4 * BLOCK]
         cdef float own[BLOCK]
-        cdef const float *weights = &self.scorer.weights[0]
-        cdef float *parent
-        cdef Entry *candidate
         cdef int first = 0, i, size
         while first < count:
             size = min(BLOCK, count - first)
             for i in range(size):
-                self.parts(candidates + first + i, parts)
-                if self.scorer.rbm is None:
-                    own[i] = self.k.compose_score(parts, weights, self.width)
-                else:
-                    parent = self.parents + i * self.width
-                    self.k.compose(parts, parent, self.width)
-                    own[i] = self.k.dot(parent, weights, self.width)
-            self.scorer.finish(self.k, own, self.parents, size, self.hidden)
+                self.parts(candidates + first + i, parts + 4 * i)
+            self.scorer.score(parts, size, own, self.work)
             for i in range(size):
-                candidate = candidates + first + i
-                candidate.score = own[i] + candidate.span_score + (
-                    self.entries[candidate.left].score + self.entries[candidate.right].score
-                )
+                candidates[first + i].score += own[i] + candidates[first + i].span_score
             first += size
         self.splits += count
         if self.splits > self.splits_at_signal + SPLITS_BETWEEN_SIGNALS:
@@ -216,7 +152,8 @@ cdef class Chart:
                 right = cells[(width - split - 1) * n + start + split]
                 if left.count and right.count:
                     out[count] = Entry(
-                        0, span_score, left.first, right.first, sentence, start, start + width, 0, 1
+                        left.best + right.best, span_score, left.first, right.first,
+                        sentence, start, start + width, 0, 1,
                     )
                     count += 1
         return count
@@ -246,29 +183,31 @@ cdef class Chart:
                 frontier[count] = kept[size]
                 frontier[count].left += 1
                 count += 1
+            for best in range(offered, count):
+                frontier[best].score = (
+                    self.entries[frontier[best].left].score
+                    + self.entries[frontier[best].right].score
+                )
             self.score(frontier + offered, count - offered)
             size += 1
         if size > 1:
             qsort(kept, size, sizeof(Entry), best_first)
         for best in range(size):
             kept[best].rank, kept[best].rivals = best, size
-        self.cell(kept.sentence, kept.start, kept.end - kept.start)[0] = Cell(self.used, size)
+        self.cell(kept.sentence, kept.start, kept.end - kept.start)[0] = Cell(self.used, size, kept.score)
         self.used += size
         return 0
 
     cdef int project(self, int first, int last) except -1 nogil:
         """W1 c and W2 c for a run of new entries."""
-        cdef const float *parts[4]
+        cdef const void *parts[4]
         cdef int i, size
         while first < last:
             size = min(BLOCK, last - first)
             for i in range(size):
                 self.parts(self.entries + first + i, parts)
-                self.k.compose(parts, self.parents + i * self.width, self.width)
-            self.scorer.children.apply(
-                self.parents, self.width, size,
-                self.projected + <Py_ssize_t>2 * self.width * first, 2 * self.width, False,
-            )
+                self.scorer.compose(parts, self.parents + i * self.width)
+            self.scorer.project(self.parents, size, self.projected_at(first), self.work)
             first += size
         return 0
 
@@ -282,12 +221,15 @@ cdef class Chart:
             longest = max(longest, self.length(s))
             for i in range(self.length(s)):
                 self.entries[self.used] = Entry(0, 0, -1, -1, s, i, i + 1, 0, 1)
-                self.cell(s, i, 1)[0] = Cell(self.used, 1)
+                self.cell(s, i, 1)[0] = Cell(self.used, 1, 0)
                 self.used += 1
-        self.scorer.children.apply(
-            &self.leaves[self.bounds[first], 0], self.width, self.used,
-            self.projected, 2 * self.width, False,
-        )
+        i = 0
+        while i < self.used:
+            self.scorer.project(
+                &self.leaves[self.bounds[first] + i, 0], min(BLOCK, self.used - i),
+                self.projected_at(i), self.work,
+            )
+            i += BLOCK
         for width in range(2, longest + 1):
             count, new, i = 0, self.used, 0
             self.split_seconds -= perf_counter()
@@ -310,7 +252,7 @@ cdef class Chart:
 
     cdef void write_tree(self, int root) noexcept nogil:
         """Append one tree's nodes. Until its turn comes, a row's START holds its entry."""
-        cdef const float *parts[4]
+        cdef const void *parts[4]
         cdef const Entry *entry = self.entries + root
         cdef int first = self.nodes_written, row, right
         self.tree_scores[self.trees_written] = entry.score
@@ -327,7 +269,7 @@ cdef class Chart:
                        self.width * sizeof(float))
             else:
                 self.parts(entry, parts)
-                self.k.compose(parts, &self.vectors[row, 0], self.width)
+                self.scorer.compose(parts, &self.vectors[row, 0])
                 right = 2 * (self.entries[entry.left].end - entry.start)
                 self.nodes[row + 1, START], self.nodes[row + 1, UP] = entry.left, 1
                 self.nodes[row + right, START], self.nodes[row + right, UP] = entry.right, right
@@ -351,7 +293,7 @@ cdef class Chart:
         self.cells = <Cell *>self.space("cells", cells * sizeof(Cell)) - self.cell_bounds[first]
         self.candidates = <Entry *>self.space("candidates", (cells // 2 + 1) * sizeof(Entry))
         self.entries = <Entry *>self.space("entries", entries * sizeof(Entry))
-        self.projected = <float *>self.space("projected", entries * 2 * self.width * sizeof(float))
+        self.projected = <char *>self.space("projected", entries * 2 * self.scorer.part_bytes)
         with nogil:
             self.fill(first, last)
             for s in range(first, last):
@@ -371,8 +313,7 @@ cdef class Chart:
 
         `leaves` has a row for each word; `before` and `after` (W3 v and W4 v) for each boundary.
         """
-        self.k, self.scorer, self.width = kernels(), scorer, scorer.children.inputs
-        self.leaves, self.before, self.after, self.bounds = leaves, before, after, bounds
+        self.scorer, self.width, self.leaves, self.bounds = scorer, scorer.width, leaves, bounds
         cdef int sentences = len(bounds) - 1, words = len(leaves), s, first = 0
         cdef Py_ssize_t entries = 0, needed, cells = 0
         for s in range(sentences):
@@ -392,8 +333,8 @@ cdef class Chart:
         self.cell_bounds = np.zeros(sentences + 1, np.intp)
         self.frontier = <Entry *>self.space("frontier", (words + beam + 2) * sizeof(Entry))
         self.parents = <float *>self.space("parents", BLOCK * self.width * sizeof(float))
-        if scorer.rbm is not None:
-            self.hidden = <float *>self.space("hidden", BLOCK * scorer.rbm.outputs * sizeof(float))
+        self.work = <float *>self.space("work", scorer.work_floats * sizeof(float))
+        self.before, self.after = self.as_parts("before", before), self.as_parts("after", after)
         self.nodes = nodes = np.empty((2 * words * trees, 4), np.intc)
         self.vectors = vectors = np.empty((2 * words * trees, self.width), np.float32)
         self.tree_scores = scores = np.empty(sentences * trees, np.float32)

@@ -1,9 +1,10 @@
 from libc.stddef cimport ptrdiff_t
-from libc.stdint cimport uint32_t
+from libc.stdint cimport int16_t, uint32_t
 
 
 cdef extern from "kernels/kernels.h" nogil:
     const float RULED_OUT
+    const int PARENT_UNITS, FIXED_LANES, WIDEST_PARENT
 
     ctypedef struct Packed:
         int inputs, outputs
@@ -27,6 +28,7 @@ cdef extern from "kernels/kernels.h" nogil:
         float (*dot)(const float *, const float *, int) noexcept nogil
         void (*add_scaled)(float *, const float *, float, int) noexcept nogil
         void (*tanh)(float *, int) noexcept nogil
+        void (*sigmoid)(float *, int) noexcept nogil
         void (*tanh_backward)(float *, const float *, int) noexcept nogil
         float (*softmax)(float *, int) noexcept nogil
         int (*argmax)(const float *, int) noexcept nogil
@@ -36,8 +38,13 @@ cdef extern from "kernels/kernels.h" nogil:
         void (*lstm_step_backward)(
             float *, const float *, const float *, const float *, float *, int
         ) noexcept nogil
-        void (*compose)(const float **, float *, int) noexcept nogil
-        float (*compose_score)(const float **, const float *, int) noexcept nogil
+        void (*compose)(const void **, float *, int) noexcept nogil
+        void (*compose_scores)(const void **, int, const float *, int, float *) noexcept nogil
+        void (*to_fixed)(int16_t *, const float *, int) noexcept nogil
+        void (*fixed_compose)(const void **, float *, int) noexcept nogil
+        void (*fixed_scores)(
+            const void **, int, const int16_t *, float, int, float *
+        ) noexcept nogil
         float (*softplus_gain)(const float *, const float *, int) noexcept nogil
         float (*inside_outside)(const float *, float *, float *, int) noexcept nogil
 

@@ -7,8 +7,8 @@ import pytest
 from chart_twin import all_trees, log_softmax, lstm, parents
 
 from fastrnn import InputError, _kernels, _layers, _spans
-from fastrnn._cky import Scorer
 from fastrnn._products import Matrix, add_outer
+from fastrnn._scorer import Scorer
 from fastrnn._trees import choose_chains, link
 from fastrnn.arrays import bounds_of
 

@@ -39,7 +39,7 @@ class Batch(NamedTuple):
 def rival_trees(
     network: Network, context: Context, gold: Ints, span_scores: Floats | None, margin: float
 ) -> Ints:
-    """The nodes of each best-scoring tree that is not the gold one."""
+    """The nodes of each best-scoring tree that is not the gold one, searched for in int8."""
     c = context
     if margin:
         size = int((np.diff(c.bounds) ** 2).sum())
@@ -48,7 +48,7 @@ def rival_trees(
         )
         span_scores[c.cells(gold)] -= margin
     nodes, _, _ = scratch.chart.search(
-        network.scorer(), c.leaves, c.before, c.after, c.bounds, span_scores
+        network.scorer(precision="int8"), c.leaves, c.before, c.after, c.bounds, span_scores
     )
     wrong = np.zeros(len(c.bounds) - 1, bool)
     wrong[gold[nodes[:, END] != gold[:, END], SENTENCE]] = True

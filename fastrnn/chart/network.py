@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import threading
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from fastrnn import _layers, _spans
-from fastrnn._cky import Chart, Scorer
+from fastrnn._cky import Chart
 from fastrnn._products import Matrix
+from fastrnn._scorer import Scorer
 from fastrnn._trees import Composition
 from fastrnn.arrays import Floats, Gradient, Ints, Tensors, bounds_of
 from fastrnn.chart.encoders import BiLstm, Window
@@ -70,21 +70,18 @@ class Network:
         self._before_part = slice(None if wide else width)
         self._after_part = slice(0 if wide else width, None)
 
-    @cached_property
-    def _side_by_side(self) -> Matrix:
-        return Matrix(np.hstack(np.split(self.children.weights, 2)), None, self.precision)
-
-    def scorer(self, rbm: bool = False) -> Scorer:
+    def scorer(self, rbm: bool = False, precision: str | None = None) -> Scorer:
         """How the chart scores a parent, with or without the model's RBM."""
-        a, tensors = self.architecture, self.tensors
+        a, tensors, precision = self.architecture, self.tensors, precision or self.precision
+        children = Matrix(np.hstack(np.split(self.children.weights, 2)), None, precision)
         if not rbm:
-            return Scorer(self._side_by_side, tensors["score"], squash=a.squash)
+            return Scorer(children, tensors["score"], squash=a.squash)
         return Scorer(
-            self._side_by_side,
+            children,
             tensors["score"],
             squash=a.squash,
             weight=a.network_weight,
-            rbm=Dense(tensors, "rbm", self.precision).matrix,
+            rbm=Dense(tensors, "rbm", precision).matrix,
             shift=tensors["rbm.shift"],
             rbm_bias=float(tensors["rbm.prior"][0]),
             rbm_weight=a.rbm_weight,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from fastrnn._cky import Scorer
+from fastrnn._scorer import Scorer
 from fastrnn.arrays import Floats, Ints
 from fastrnn.chart.network import SENTENCE, Context, Network, is_parent
 

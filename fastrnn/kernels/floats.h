@@ -11,6 +11,7 @@ static void add_scaled(float *y, const float *x, float scale, int n) {
 }
 
 static void tanh_forward(float *x, int n) { EACH(n, STORE(x, vtanh(LOAD(x)))); }
+static void sigmoid(float *x, int n) { EACH(n, STORE(x, vsigmoid(LOAD(x)))); }
 
 INLINE vec tanh_slope(vec y) { return vsub(vset(1), vmul(y, y)); }
 INLINE vec sigmoid_slope(vec y) { return vsub(y, vmul(y, y)); }
@@ -99,16 +100,19 @@ static void lstm_step_backward(float *gates, const float *cell, const float *pre
 #define PARENT vtanh(vadd(vadd(LOAD(left), LOAD(right)), vadd(LOAD(before), LOAD(after))))
 #define PARTS const float *left = parts[0], *right = parts[1], *before = parts[2], *after = parts[3]
 
-static void compose(const float *const parts[4], float *parent, int n) {
+static void compose(const void *const parts[4], float *parent, int n) {
     PARTS;
     EACH(n, STORE(parent, PARENT));
 }
 
-static float compose_score(const float *const parts[4], const float *score_weights, int n) {
-    PARTS;
-    vec sum = vset(0);
-    EACH(n, sum = vfma(PARENT, LOAD(score_weights), sum));
-    return vsum(sum);
+static void compose_scores(const void *const *parts, int count, const float *weights, int n,
+                           float *scores) {
+    for (int split = 0; split < count; split++, parts += 4) {
+        PARTS;
+        vec sum = vset(0);
+        EACH(n, sum = vfma(PARENT, LOAD(weights), sum));
+        scores[split] = vsum(sum);
+    }
 }
 
 static float softplus_gain(const float *x, const float *shift, int n) {

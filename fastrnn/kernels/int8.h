@@ -77,12 +77,6 @@ INLINE float quantise(input_t *to, const float *x, int n) {
     return size / 127;
 }
 
-/* Writes m outputs of one row, from `column` on. */
-INLINE void finish(const Product *p, int row, int column, int m, vec sums, vec scales) {
-    float *y = p->y + row * p->y_stride + column;
-    vstore(y, vfma(sums, scales, vload(p->bias ? p->bias + column : y, m)), m);
-}
-
 #if LANES > 4
 #ifdef DOT4
 #define TILE_ROWS (LANES == 16 ? 12 : 4)
@@ -140,12 +134,24 @@ INLINE void tile(const int rows, const input_t *x, const float *x_scales, const 
                  const Product *p, int row, int column, int columns) {
     vec sums[TILE_ROWS][2];
     tile_sums(sums, rows, x, w, column);
-    for (int half = 0; half < 2 && columns > 0; half++, column += LANES, columns -= LANES) {
-        vec w_scales = vload(w->scales + column, LANES);
-        for (int r = 0; r < smaller(rows, p->rows - row); r++)
-            finish(p, row + r, column, smaller(columns, LANES), sums[r][half],
-                   vmul(w_scales, vset(x_scales[r])));
+    float *y = p->y + row * p->y_stride + column;
+    const float *base = p->bias ? p->bias + column : y;
+    const ptrdiff_t y_stride = p->y_stride, base_stride = p->bias ? 0 : y_stride;
+#define FINISH(m)                                                                              \
+    {                                                                                          \
+        const vec scales = vmul(vload(w->scales + column + at, LANES), vset(x_scales[r]));     \
+        const vec start = vload(base + r * base_stride + at, m);                               \
+        vstore(y + r * y_stride + at, vfma(sums[r][at / LANES], scales, start), m);            \
     }
+    /* Without a branch for each vector, the sums of a whole tile stay in their registers. */
+    if (columns >= PANEL && row + rows <= p->rows) {
+        UNROLL for (int r = 0; r < rows; r++)
+            UNROLL for (int at = 0; at < PANEL; at += LANES) FINISH(LANES)
+        return;
+    }
+    UNROLL for (int r = 0; r < rows; r++)
+        UNROLL for (int at = 0; at < PANEL; at += LANES)
+            if (at < columns && row + r < p->rows) FINISH(smaller(columns - at, LANES))
 }
 
 static int int8_product(const Packed *packed, const Product *product) {

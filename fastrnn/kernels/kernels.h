@@ -18,6 +18,10 @@
 #define WEIGHT_LIMIT 63
 /* A span score at or below this rules the span out. */
 #define RULED_OUT -1e9f
+/* In fixed point, a parent counts in these units, and a vector is padded to so many lanes. */
+#define PARENT_UNITS 4096
+#define FIXED_LANES 16
+#define WIDEST_PARENT 1024
 
 /* A packed (inputs x outputs) matrix. */
 typedef struct {
@@ -50,6 +54,7 @@ typedef struct {
     /* y += scale * x */
     void (*add_scaled)(float *y, const float *x, float scale, int n);
     void (*tanh)(float *x, int n);
+    void (*sigmoid)(float *x, int n);
     /* gradient *= 1 - y^2 */
     void (*tanh_backward)(float *gradient, const float *y, int n);
     /* Probabilities in place; returns the log of the normaliser. */
@@ -67,8 +72,15 @@ typedef struct {
                                const float *d_hidden, float *d_cell, int n);
 
     /* `parts` is W1 left, W2 right, W3 before and W4 after. */
-    void (*compose)(const float *const parts[4], float *parent, int n);
-    float (*compose_score)(const float *const parts[4], const float *score_weights, int n);
+    void (*compose)(const void *const parts[4], float *parent, int n);
+    /* R p for `count` parents, from four parts each. */
+    void (*compose_scores)(const void *const *parts, int count, const float *weights, int n,
+                           float *scores);
+    /* The same two for parts that `to_fixed` wrote. A score is `scale` times its integer sum. */
+    void (*to_fixed)(int16_t *to, const float *x, int n);
+    void (*fixed_compose)(const void *const parts[4], float *parent, int n);
+    void (*fixed_scores)(const void *const *parts, int count, const int16_t *weights, float scale,
+                         int n, float *scores);
     /* The sum over hidden units of softplus(x + shift) - softplus(x). */
     float (*softplus_gain)(const float *x, const float *shift, int n);
     /* Charts are (n x n), indexed [width - 1][start]. Returns the log partition. */

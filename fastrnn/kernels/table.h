@@ -2,6 +2,7 @@
    for x86 TARGET, and DOT4 where one instruction sums four int8 products. */
 #include "target.h"
 
+#include "fixed.h"
 #include "floats.h"
 #include "int8.h"
 
@@ -13,6 +14,7 @@ const Kernels TABLE = {
     .dot = dot,
     .add_scaled = add_scaled,
     .tanh = tanh_forward,
+    .sigmoid = sigmoid,
     .tanh_backward = tanh_backward,
     .softmax = softmax,
     .argmax = argmax,
@@ -21,7 +23,10 @@ const Kernels TABLE = {
     .lstm_step = lstm_step,
     .lstm_step_backward = lstm_step_backward,
     .compose = compose,
-    .compose_score = compose_score,
+    .compose_scores = compose_scores,
+    .to_fixed = to_fixed,
+    .fixed_compose = fixed_compose,
+    .fixed_scores = fixed_scores,
     .softplus_gain = softplus_gain,
     .inside_outside = inside_outside,
 };

@@ -1,0 +1,27 @@
+from libc.stdint cimport int16_t
+
+from fastrnn._kernels cimport Kernels
+from fastrnn._products cimport Matrix
+
+
+cdef enum:
+    BLOCK = 128  # the most parents that one call takes
+
+
+cdef class Scorer:
+    cdef const Kernels *k
+    cdef Matrix children, rbm
+    cdef const float[::1] weights, shift
+    cdef const int16_t[::1] fixed_weights
+    cdef bint squash, fixed
+    cdef float weight, rbm_weight, rbm_bias, fixed_scale
+    cdef int width, part_bytes, work_floats
+
+    cdef void store(self, const float *vectors, int count, char *parts) noexcept nogil
+    cdef int project(self, const float *vectors, int count, char *parts, float *work) except -1 nogil
+    cdef void compose(self, const void **parts, float *parent) noexcept nogil
+    cdef int score(self, const void **parts, int count, float *scores, float *work) except -1 nogil
+    cdef void squashed(self, float *x, int count) noexcept nogil
+    cdef int finish(
+        self, float *scores, const float *parents, int count, float *hidden
+    ) except -1 nogil
