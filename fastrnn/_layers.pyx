@@ -1,12 +1,8 @@
-"""The layers of the networks, forward and backward, and Adam. Arrays are changed in place."""
+"""Look-ups, tanh, dropout and softmax, forward and backward, and Adam. Arrays change in place."""
 
 from libc.math cimport logf
-from libc.string cimport memcpy, memset
-
-import numpy as np
 
 from fastrnn._kernels cimport AdamStep, Kernels, kernels
-from fastrnn._products cimport Matrix
 
 
 cdef int require(bint condition) except -1:
@@ -87,105 +83,6 @@ def cross_entropy(float[:, ::1] scores, const int[:] gold):
             loss -= logf(scores[i, gold[i]])
             scores[i, gold[i]] -= 1
     return loss
-
-
-cdef int check_sorted(const int[::1] bounds, Py_ssize_t tokens) except -1:
-    cdef Py_ssize_t s, longest = tokens
-    require(bounds.shape[0] > 1 and bounds[0] == 0 and bounds[bounds.shape[0] - 1] == tokens)
-    for s in range(bounds.shape[0] - 1):
-        require(0 < bounds[s + 1] - bounds[s] <= longest)
-        longest = bounds[s + 1] - bounds[s]
-    return 0
-
-
-cdef inline int token_at(const int *bounds, int step, bint reverse) noexcept nogil:
-    return bounds[1] - 1 - step if reverse else bounds[0] + step
-
-
-def lstm(
-    Matrix recurrent not None,
-    float[:, :] gates,
-    const int[::1] gate_rows,
-    const int[::1] bounds,
-    bint reverse,
-    float[:, :] out,
-    float[:, :] cells=None,
-):
-    """One direction of an LSTM over sentences sorted longest first, one product a step.
-
-    `gates` (rows x 3 width) is the input's share of the gates: token t's is row `gate_rows[t]`, or
-    row t without them. `out` is (tokens x width). To train, pass `cells` of that shape and no
-    `gate_rows`: `gates` is then left activated, as `lstm_backward` needs it.
-    """
-    cdef const Kernels *k = kernels()
-    cdef int width = recurrent.inputs, active = bounds.shape[0] - 1, step, s, token
-    cdef bint training = cells is not None, shared = gate_rows is not None
-    check_sorted(bounds, out.shape[0])
-    require(gates.shape[1] == recurrent.outputs == 3 * width and out.shape[1] == width)
-    require((gate_rows.shape[0] if shared else gates.shape[0]) == out.shape[0])
-    cdef float[:, ::1] hidden = np.zeros((active, width), np.float32)
-    cdef float[:, ::1] cell = np.zeros((active, width), np.float32)
-    cdef float[:, ::1] step_gates = np.zeros((active, 3 * width), np.float32)
-    cdef float *input_gates
-    with nogil:
-        for step in range(bounds[1]):
-            while bounds[active] - bounds[active - 1] <= step:
-                active -= 1
-            if step:
-                recurrent.apply(&hidden[0, 0], width, active, &step_gates[0, 0], 3 * width, False)
-            for s in range(active):
-                token = token_at(&bounds[s], step, reverse)
-                input_gates = &gates[gate_rows[token] if shared else token, 0]
-                k.lstm_step(&step_gates[s, 0], input_gates, &cell[s, 0], &hidden[s, 0], width)
-                memcpy(&out[token, 0], &hidden[s, 0], width * sizeof(float))
-                if training:
-                    memcpy(input_gates, &step_gates[s, 0], 3 * width * sizeof(float))
-                    memcpy(&cells[token, 0], &cell[s, 0], width * sizeof(float))
-
-
-def lstm_backward(
-    Matrix transposed not None,
-    float[:, :] gates,
-    const int[::1] bounds,
-    bint reverse,
-    const float[:, :] out,
-    float[:, :] cells,
-    const float[:, :] d_out,
-):
-    """The backward pass of `lstm`, with the transpose of its matrix.
-
-    `gates` becomes its own gradient and `cells` becomes each step's previous output, so the
-    gradient of the recurrent matrix is cells^T gates.
-    """
-    cdef const Kernels *k = kernels()
-    cdef int width = transposed.outputs, sentences = bounds.shape[0] - 1, active = 0
-    cdef int step, s, token, previous
-    check_sorted(bounds, out.shape[0])
-    require(gates.shape[0] == cells.shape[0] == d_out.shape[0] == out.shape[0])
-    require(gates.shape[1] == 3 * width and cells.shape[1] == d_out.shape[1] == width)
-    cdef float[:, ::1] d_hidden = np.zeros((sentences, width), np.float32)
-    cdef float[:, ::1] d_cell = np.zeros((sentences, width), np.float32)
-    cdef float[:, ::1] d_gates = np.empty((sentences, 3 * width), np.float32)
-    cdef float[::1] zeros = np.zeros(width, np.float32)
-    with nogil:
-        for step in reversed(range(bounds[1])):
-            while active < sentences and bounds[active + 1] - bounds[active] > step:
-                active += 1
-            for s in range(active):
-                token = token_at(&bounds[s], step, reverse)
-                previous = token_at(&bounds[s], step - 1, reverse)
-                k.add_scaled(&d_hidden[s, 0], &d_out[token, 0], 1, width)
-                k.lstm_step_backward(
-                    &gates[token, 0], &cells[token, 0], &cells[previous, 0] if step else &zeros[0],
-                    &d_hidden[s, 0], &d_cell[s, 0], width,
-                )
-                memcpy(&d_gates[s, 0], &gates[token, 0], 3 * width * sizeof(float))
-                if step:
-                    memcpy(&cells[token, 0], &out[previous, 0], width * sizeof(float))
-                else:
-                    memset(&cells[token, 0], 0, width * sizeof(float))
-            if step:
-                transposed.apply(&d_gates[0, 0], 3 * width, active, &d_hidden[0, 0], width, False)
 
 
 def adam(

@@ -5,10 +5,12 @@ A batch's cells are one flat array: for each sentence of n words, (n x n) floats
 """
 
 from libc.math cimport fabsf
+from libc.string cimport memcpy
 
 import numpy as np
 
 from fastrnn._kernels cimport RULED_OUT, Kernels, kernels
+from fastrnn._nodes cimport END, SENTENCE, START
 
 NEVER = RULED_OUT
 
@@ -19,6 +21,40 @@ cdef Py_ssize_t count_cells(const int[::1] bounds) noexcept:
         n = bounds[s + 1] - bounds[s]
         cells += n * n
     return cells
+
+
+def pair_leaves(
+    const float[:, ::1] leaves, const float[:, ::1] edges, const int[::1] bounds, float[:, ::1] pairs
+):
+    """Write each boundary's two leaves side by side. The two `edges` stand outside a sentence."""
+    cdef int width = leaves.shape[1], sentences = bounds.shape[0] - 1, s, word
+    cdef size_t size = width * sizeof(float)
+    if (leaves.shape[0], edges.shape[0], edges.shape[1], pairs.shape[0], pairs.shape[1]) != (
+        bounds[sentences], 2, width, bounds[sentences] + sentences, 2 * width
+    ):
+        raise ValueError("the arrays do not fit each other")
+    with nogil:
+        for s in range(sentences):
+            memcpy(&pairs[bounds[s] + s, 0], &edges[0, 0], size)
+            for word in range(bounds[s], bounds[s + 1]):
+                memcpy(&pairs[word + s, width], &leaves[word, 0], size)
+                memcpy(&pairs[word + s + 1, 0], &leaves[word, 0], size)
+            memcpy(&pairs[bounds[s + 1] + s, width], &edges[1, 0], size)
+
+
+def cells_of(const int[:, ::1] nodes, const int[::1] bounds):
+    """Each node's place among the cells."""
+    result = np.empty(nodes.shape[0], np.intc)
+    cdef int[::1] cells = result, firsts = np.zeros(bounds.shape[0], np.intc)
+    cdef int s, n, row
+    for s in range(bounds.shape[0] - 1):
+        n = bounds[s + 1] - bounds[s]
+        firsts[s + 1] = firsts[s] + n * n
+    for row in range(nodes.shape[0]):
+        s = nodes[row, SENTENCE]
+        n = bounds[s + 1] - bounds[s]
+        cells[row] = firsts[s] + (nodes[row, END] - nodes[row, START] - 1) * n + nodes[row, START]
+    return result
 
 
 def score_spans(const float[:, ::1] keys, const int[::1] bounds):

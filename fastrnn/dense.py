@@ -42,6 +42,12 @@ class Dense:
         """The packed weights of the backward pass."""
         return Matrix(self.weights.T, None, self.precision)
 
+    def halves(self) -> list[Matrix]:
+        """The packed weights of the first half of the outputs, and of the second."""
+        biases = [None, None] if self.bias is None else np.split(self.bias, 2)
+        pairs = zip(np.hsplit(self.weights, 2), biases, strict=True)
+        return [Matrix(weights, bias, self.precision) for weights, bias in pairs]
+
     def __call__(self, x: Floats, space: Workspace) -> Floats:
         return self.matrix(x, space(self.name, len(x), self.weights.shape[1]))
 

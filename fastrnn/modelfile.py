@@ -115,7 +115,8 @@ def _widened(stored: Mapping[str, NDArray[Any]]) -> Tensors:
     tensors = {}
     for name, tensor in stored.items():
         if tensor.dtype == np.int8:
-            tensors[name] = np.multiply(tensor, stored[name + _SCALES].astype(np.float32)[:, None])
+            tensors[name] = tensor.astype(np.float32)
+            tensors[name] *= stored[name + _SCALES].astype(np.float32)[:, None]
         elif not name.endswith(_SCALES):
             tensors[name] = tensor.astype(np.float32, copy=False)
     return tensors

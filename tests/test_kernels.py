@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from chart_twin import all_trees, log_softmax, lstm, parents
 
-from fastrnn import InputError, _kernels, _layers, _spans
+from fastrnn import InputError, _kernels, _layers, _lstm, _spans
 from fastrnn._products import Matrix, add_outer
 from fastrnn._scorer import Scorer
 from fastrnn._trees import choose_chains, link
@@ -149,15 +149,21 @@ def test_adam(isa):
 
 
 @pytest.mark.parametrize("reverse", [False, True])
-def test_lstm(isa, reverse):
-    bounds, table, recurrent = bounds_of([6, 3, 3, 1]), normal(4, 57), normal(19, 57) / 3
-    rows, out = np.arange(13, dtype=np.int32) % 4, np.empty((13, 19), "f")
-    _layers.lstm(Matrix(recurrent), table, rows, bounds, reverse, out)
-    order = slice(None, None, -1 if reverse else 1)
-    for a, b in itertools.pairwise(bounds):
-        np.testing.assert_allclose(
-            out[a:b], lstm(table[rows[a:b]][order], recurrent)[order], atol=3e-4
-        )
+@pytest.mark.parametrize("lengths", [[6, 3, 3, 1], [130, 2], [5] * 30 + [4] * 40 + [1] * 33])
+def test_lstm(isa, reverse, lengths):
+    bounds, recurrent = bounds_of(lengths), normal(19, 57) / 3
+    x, weights, tokens = normal(11, 8), normal(8, 57) / 3, bounds[-1]
+    rows, below = np.arange(tokens, dtype=np.int32) % 11, normal(tokens, 19)
+    table, order = x @ weights, slice(None, None, -1 if reverse else 1)
+    expected = np.vstack(
+        [lstm(table[rows[a:b]][order], recurrent)[order] for a, b in itertools.pairwise(bounds)]
+    )
+    direct, added, trained, cells = np.empty((4, tokens, 19), "f")
+    _lstm.infer(None, Matrix(recurrent), table, rows, bounds, reverse, None, direct)
+    _lstm.infer(Matrix(weights), Matrix(recurrent), x, rows, bounds, reverse, below, added)
+    _lstm.forward(Matrix(recurrent), table[rows], bounds, reverse, trained, cells)
+    for found in (direct, added - below, trained):
+        np.testing.assert_allclose(found, expected, atol=5e-4)
 
 
 @pytest.mark.parametrize("n", [1, 2, 3, 7])

@@ -7,10 +7,12 @@ word (`precompute`), and `rows` then names each token's row of the result.
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
-from fastrnn import _layers
+from fastrnn import _layers, _lstm
+from fastrnn._products import Matrix
 from fastrnn.arrays import Floats, Gradient, Ints, Tensors
 from fastrnn.chart.model import Architecture
 from fastrnn.dense import Dense, Workspace
@@ -79,21 +81,10 @@ class BiLstm:
         half = x.shape[1] // 2
         return x[:, half:] if reverse else x[:, :half]
 
-    def _run(
-        self,
-        layer: int,
-        gates: Floats,
-        rows: Ints | None,
-        bounds: Ints,
-        out: Floats,
-        cells: Floats | None = None,
-    ) -> None:
-        half = self._halves
-        for reverse, dense in zip((False, True), self.recurrent[layer], strict=True):
-            kept = None if cells is None else half(cells, reverse)
-            _layers.lstm(
-                dense.matrix, half(gates, reverse), rows, bounds, reverse, half(out, reverse), kept
-            )
+    @cached_property
+    def _upper_inputs(self) -> list[list[Matrix]]:
+        """For each layer above the first, each direction's half of its input weights."""
+        return [dense.halves() for dense in self.inputs[1:]]
 
     def _leaves(self, total: Floats, space: Workspace) -> Floats:
         leaves = self.leaf(total, space)
@@ -102,12 +93,16 @@ class BiLstm:
 
     def encode(self, table: Floats, rows: Ints, bounds: Ints, space: Workspace) -> Floats:
         """The leaves."""
-        total, out = (space(name, len(rows), 2 * self.width) for name in ("total", "out"))
-        gates = space("gates", len(rows), 6 * self.width)
-        self._run(0, table, rows, bounds, total)
-        for layer in range(1, len(self.inputs)):
-            self._run(layer, self.inputs[layer].matrix(total, gates), None, bounds, out)
-            total += out
+        total, spare = (space(name, len(rows), 2 * self.width) for name in ("total", "spare"))
+        half, in_order = self._halves, np.arange(len(rows), dtype=np.int32)
+        for reverse, dense in zip((False, True), self.recurrent[0], strict=True):
+            gates, out = half(table, reverse), half(total, reverse)
+            _lstm.infer(None, dense.matrix, gates, rows, bounds, reverse, None, out)
+        for both_inputs, both in zip(self._upper_inputs, self.recurrent[1:], strict=True):
+            for reverse, inputs, dense in zip((False, True), both_inputs, both, strict=True):
+                below, out = half(total, reverse), half(spare, reverse)
+                _lstm.infer(inputs, dense.matrix, total, in_order, bounds, reverse, below, out)
+            total, spare = spare, total
         return self._leaves(total, space)
 
     def train(
@@ -126,7 +121,9 @@ class BiLstm:
         total.fill(0)
         for layer, dense in enumerate(self.inputs):
             gates, out, cells = dense(x, space), buffer(f"out.{layer}"), buffer(f"cells.{layer}")
-            self._run(layer, gates, None, bounds, out, cells)
+            for reverse, recurrent in zip((False, True), self.recurrent[layer], strict=True):
+                g, h, c = (self._halves(y, reverse) for y in (gates, out, cells))
+                _lstm.forward(recurrent.matrix, g, bounds, reverse, h, c)
             tape.append((x, gates, out, cells))
             total += out
             x = buffer(f"x.{layer}")
@@ -142,7 +139,7 @@ class BiLstm:
                 below, gates, out, cells = tape[layer]
                 for reverse, dense in zip((False, True), self.recurrent[layer], strict=True):
                     g, h, c, d_h = (self._halves(y, reverse) for y in (gates, out, cells, d_total))
-                    _layers.lstm_backward(dense.transposed, g, bounds, reverse, h, c, d_h)
+                    _lstm.backward(dense.transposed, g, bounds, reverse, h, c, d_h)
                     dense.learn(c, g, gradient)
                 self.inputs[layer].learn(below, gates, gradient)
                 d_below = drop(self.inputs[layer].transposed(gates, below), layer)

@@ -25,7 +25,7 @@ from fastrnn.threads import one_blas_thread
 from fastrnn.tree import Tree
 
 # Tokens that go through the network together, and that share one table of distinct words.
-BATCH_TOKENS, TABLE_TOKENS = 768, 12288
+BATCH_TOKENS, TABLE_TOKENS = 1536, 6144
 # Binarizations of one tree fill a beam, so it must be wider than the list that comes from it.
 BEAM_FOR_EACH_RESULT = 2
 

@@ -12,7 +12,7 @@ from fastrnn._cky import Chart
 from fastrnn._products import Matrix
 from fastrnn._scorer import Scorer
 from fastrnn._trees import Composition
-from fastrnn.arrays import Floats, Gradient, Ints, Tensors, bounds_of
+from fastrnn.arrays import Floats, Gradient, Ints, Tensors
 from fastrnn.chart.encoders import BiLstm, Window
 from fastrnn.chart.model import Architecture
 from fastrnn.dense import Dense, Workspace
@@ -34,7 +34,6 @@ class Context:
 
     bounds: Ints
     leaves: Floats
-    first_boundaries: Ints  # the boundary before each word
     pairs: Floats  # the two leaves at each boundary
     before: Floats  # W3 v
     after: Floats  # W4 v
@@ -43,10 +42,7 @@ class Context:
 
     def cells(self, nodes: Ints) -> Ints:
         """Each node's place among the span scores."""
-        lengths, sentence = np.diff(self.bounds), nodes[:, SENTENCE]
-        rows = nodes[:, END] - nodes[:, START] - 1
-        cells: Ints = bounds_of(lengths**2)[sentence] + rows * lengths[sentence] + nodes[:, START]
-        return cells
+        return _spans.cells_of(nodes, self.bounds)
 
 
 def is_parent(nodes: Ints) -> np.typing.NDArray[np.bool_]:
@@ -106,17 +102,13 @@ class Network:
 
     def context(self, leaves: Floats, bounds: Ints, space: Workspace) -> Context:
         """Everything about a span that does not depend on how it is split."""
-        width, sentences = self.architecture.width, np.arange(len(bounds) - 1, dtype=np.int32)
-        rows = np.arange(len(leaves), dtype=np.int32) + np.repeat(sentences, np.diff(bounds))
-        pairs = space("pairs", len(leaves) + len(sentences), 2 * width)
-        pairs[rows, width:] = pairs[rows + 1, :width] = leaves
-        pairs[bounds[:-1] + sentences, :width] = self.tensors["edges"][0]
-        pairs[bounds[1:] + sentences, width:] = self.tensors["edges"][1]
+        pairs = space("pairs", len(leaves) + len(bounds) - 1, 2 * self.architecture.width)
+        _spans.pair_leaves(leaves, self.tensors["edges"], bounds, pairs)
         before = self.before(pairs[:, self._before_part], space)
         after = self.after(pairs[:, self._after_part], space)
         keys = self.keys(pairs, space) if self.keys else None
         scores = None if keys is None else _spans.score_spans(keys, bounds)
-        return Context(bounds, leaves, rows, pairs, before, after, keys, scores)
+        return Context(bounds, leaves, pairs, before, after, keys, scores)
 
     def compose(self, context: Context, nodes: Ints) -> Composition:
         """The vectors of given trees, each parent composed from its own children."""
@@ -147,8 +139,10 @@ class Network:
         if self.keys and c.keys is not None and d_span_scores is not None:
             d_keys = _spans.score_spans_backward(c.keys, c.bounds, d_span_scores)
             self.keys.backward(c.pairs, d_keys, gradient, d_pairs)
-        d_leaves += d_pairs[c.first_boundaries, width:]
-        d_leaves += d_pairs[c.first_boundaries + 1, :width]
+        sentences = np.arange(len(c.bounds) - 1)
+        first_boundaries = np.arange(len(d_leaves)) + np.repeat(sentences, np.diff(c.bounds))
+        d_leaves += d_pairs[first_boundaries, width:]
+        d_leaves += d_pairs[first_boundaries + 1, :width]
         if gradient is not None:
             self.children.learn(composition.children, d_sums, gradient)
             edges = c.bounds + np.arange(len(c.bounds))

@@ -69,9 +69,10 @@ def main() -> NoReturn:
         cli(prog_name="fastrnn")
     except SystemExit as end:
         status = int(end.code or 0)
-    if status == _INTERRUPTED:
-        os._exit(status)  # Python would wait for the threads that are still in compiled code.
-    with suppress(OSError, AttributeError):
-        sys.stdout.flush()
-        sys.exit(status)
-    os._exit(status)  # Python would complain of the output that it cannot write.
+    if status != _INTERRUPTED:
+        for stream in (sys.stdout, sys.stderr):
+            with suppress(OSError, AttributeError):
+                stream.flush()
+    # Python's own exit would wait for threads that are still in compiled code, complain of output
+    # that it cannot write, and spend time on freeing the model.
+    os._exit(status)

@@ -65,6 +65,9 @@ typedef struct {
     void (*adam)(float *w, float *mean, float *square, const float *gradient, int n,
                  const AdamStep *step);
 
+    /* A step that keeps no gates. `out` becomes `hidden` plus `below`, which may be NULL. */
+    void (*lstm_infer)(const float *gates, float *cell, float *hidden, const float *below,
+                       float *out, int n);
     /* `gates` (3n: forget, output, candidate) holds the recurrent share and is left activated. */
     void (*lstm_step)(float *gates, const float *input_gates, float *cell, float *hidden, int n);
     /* Turns activated `gates` into their gradient, and `d_cell` into the previous step's. */

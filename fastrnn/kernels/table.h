@@ -20,6 +20,7 @@ const Kernels TABLE = {
     .argmax = argmax,
     .dropout = dropout,
     .adam = adam,
+    .lstm_infer = lstm_infer,
     .lstm_step = lstm_step,
     .lstm_step_backward = lstm_step_backward,
     .compose = compose,

@@ -1,0 +1,25 @@
+from fastrnn._products import Matrix
+from fastrnn.arrays import Floats, Ints
+
+def infer(
+    inputs: Matrix | None,
+    recurrent: Matrix,
+    x: Floats,
+    rows: Ints,
+    bounds: Ints,
+    reverse: bool,
+    below: Floats | None,
+    out: Floats,
+) -> None: ...
+def forward(
+    recurrent: Matrix, gates: Floats, bounds: Ints, reverse: bool, out: Floats, cells: Floats
+) -> None: ...
+def backward(
+    transposed: Matrix,
+    gates: Floats,
+    bounds: Ints,
+    reverse: bool,
+    out: Floats,
+    cells: Floats,
+    d_out: Floats,
+) -> None: ...
