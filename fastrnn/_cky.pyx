@@ -162,6 +162,7 @@ cdef class Chart:
         """Fill one cell by cube pruning: taking a candidate offers those with its next children."""
         cdef Entry *kept = self.entries + self.used
         cdef Entry *frontier = self.frontier
+        cdef Cell *cell
         cdef int beam = self.beams[splits.sentence], size = 0, best, offered
         if beam == 1:
             kept[0], size = splits[best_of(splits, count)], 1
@@ -194,7 +195,8 @@ cdef class Chart:
             qsort(kept, size, sizeof(Entry), best_first)
         for best in range(size):
             kept[best].rank, kept[best].rivals = best, size
-        self.cell(kept.sentence, kept.start, kept.end - kept.start)[0] = Cell(self.used, size, kept.score)
+        cell = self.cell(kept.sentence, kept.start, kept.end - kept.start)
+        cell[0] = Cell(self.used, size, kept.score)
         self.used += size
         return 0
 

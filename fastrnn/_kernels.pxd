@@ -23,7 +23,7 @@ cdef extern from "kernels/kernels.h" nogil:
     ctypedef struct Kernels:
         const char *name
         size_t (*int8_bytes)(int, int) noexcept nogil
-        void (*int8_pack)(Packed *, const float *, ptrdiff_t, ptrdiff_t) noexcept nogil
+        int (*int8_pack)(Packed *, const float *, ptrdiff_t, ptrdiff_t) noexcept nogil
         int (*int8_product)(const Packed *, const Product *) noexcept nogil
         float (*dot)(const float *, const float *, int) noexcept nogil
         void (*add_scaled)(float *, const float *, float, int) noexcept nogil

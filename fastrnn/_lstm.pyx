@@ -47,6 +47,7 @@ def infer(
     cdef const Kernels *k = kernels()
     cdef int width = recurrent.inputs, size = x.shape[1], sentences = bounds.shape[0] - 1
     cdef int first = 0, step, ahead, active, count, stepping, s
+    cdef const float *row
     cdef int tokens[AHEAD]
     cdef int actives[AHEAD]
     cdef bint direct = inputs is None, residual = below is not None
@@ -72,9 +73,8 @@ def infer(
                 while active and count + active <= AHEAD:
                     for s in range(active):
                         tokens[count] = token_at(&bounds[first + s], step + ahead, reverse)
-                        memcpy(
-                            gathered + count * size, &x[rows[tokens[count]], 0], size * sizeof(float)
-                        )
+                        row = &x[rows[tokens[count]], 0]
+                        memcpy(gathered + count * size, row, size * sizeof(float))
                         count += 1
                     actives[ahead] = active
                     ahead += 1

@@ -42,7 +42,9 @@ cdef class Matrix:
             space = np.zeros(self.int8.int8_bytes(self.inputs, self.outputs) + 64, np.uint8)
             self.packed.data = aligned(space)
             with nogil:
-                self.int8.int8_pack(&self.packed, &weights[0, 0], k_stride, n_stride)
+                if self.int8.int8_pack(&self.packed, &weights[0, 0], k_stride, n_stride):
+                    with gil:
+                        raise MemoryError
         elif precision == "bfloat16" and half_kernels() != NULL:
             self.half = half_kernels()
             space = np.empty(self.half.bytes(self.inputs, self.outputs) + 64, np.uint8)

@@ -18,7 +18,9 @@ cdef class Scorer:
     cdef int width, part_bytes, work_floats
 
     cdef void store(self, const float *vectors, int count, char *parts) noexcept nogil
-    cdef int project(self, const float *vectors, int count, char *parts, float *work) except -1 nogil
+    cdef int project(
+        self, const float *vectors, int count, char *parts, float *work
+    ) except -1 nogil
     cdef void compose(self, const void **parts, float *parent) noexcept nogil
     cdef int score(self, const void **parts, int count, float *scores, float *work) except -1 nogil
     cdef void squashed(self, float *x, int count) noexcept nogil

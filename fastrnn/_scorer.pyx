@@ -54,7 +54,9 @@ cdef class Scorer:
                 <int16_t *>(parts + i * self.part_bytes), vectors + i * self.width, self.width
             )
 
-    cdef int project(self, const float *vectors, int count, char *parts, float *work) except -1 nogil:
+    cdef int project(
+        self, const float *vectors, int count, char *parts, float *work
+    ) except -1 nogil:
         """The two parts W1 c and W2 c for each of up to BLOCK vectors c."""
         cdef float *products = work if self.fixed else <float *>parts
         self.children.apply(vectors, self.width, count, products, 2 * self.width, False)

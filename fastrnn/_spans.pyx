@@ -24,7 +24,8 @@ cdef Py_ssize_t count_cells(const int[::1] bounds) noexcept:
 
 
 def pair_leaves(
-    const float[:, ::1] leaves, const float[:, ::1] edges, const int[::1] bounds, float[:, ::1] pairs
+    const float[:, ::1] leaves, const float[:, ::1] edges, const int[::1] bounds,
+    float[:, ::1] pairs,
 ):
     """Write each boundary's two leaves side by side. The two `edges` stand outside a sentence."""
     cdef int width = leaves.shape[1], sentences = bounds.shape[0] - 1, s, word

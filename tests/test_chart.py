@@ -91,6 +91,25 @@ def test_a_beam_of_one_equals_greedy_cky(recipe, sample, isa):
         )
 
 
+def test_a_search_in_int8_is_near_the_twin(recipe, sample, isa):
+    model, batch, twins = setting_for(recipe, sample, [6, 4])
+    network = Network(model.architecture, model.tensors, "float32")
+    c = context_of(network, batch)
+    nodes, _, scores = scratch.chart.search(
+        network.scorer(precision="int8"),
+        c.leaves,
+        c.before,
+        c.after,
+        c.bounds,
+        c.span_scores,
+        42,
+        42,
+    )
+    expected = [twin.score(tree) for s, twin in enumerate(twins) for tree in trees_in(nodes, s)]
+    assert len(expected) == 42 + 5
+    np.testing.assert_allclose(scores, expected, atol=0.1)
+
+
 def test_int8_leaves_are_near_the_twin(recipe, sample, isa):
     model, batch, twins = setting_for(recipe, sample, [9, 4])
     leaves = context_of(Network(model.architecture, model.tensors, "int8"), batch).leaves

@@ -7,6 +7,7 @@ import pytest
 from chart_twin import all_trees, log_softmax, lstm, parents
 
 from fastrnn import InputError, _kernels, _layers, _lstm, _spans
+from fastrnn._cky import Chart
 from fastrnn._products import Matrix, add_outer
 from fastrnn._scorer import Scorer
 from fastrnn._trees import choose_chains, link
@@ -19,9 +20,16 @@ def normal(*shape, seed=0):
     return np.random.default_rng([seed, *shape]).standard_normal(shape, np.float32)
 
 
+def int8_scales(weights):
+    """No 16-bit sum may overflow: its eight weights of one sign add up to 120 at most."""
+    groups = np.pad(weights, ((0, -len(weights) % 16), (0, 0))).reshape(
+        -1, 4, 2, 2, weights.shape[1]
+    )
+    return np.max([(sign * groups).clip(0).sum((1, 3)) for sign in (1, -1)], axis=(0, 1, 2)) / 120
+
+
 def int8_twin(x, weights):
-    x_scales = np.abs(x).max(axis=1, keepdims=True) / 127
-    w_scales = np.abs(weights).max(axis=0) / 63
+    x_scales, w_scales = np.abs(x).max(axis=1, keepdims=True) / 127, int8_scales(weights)
     return np.rint(x / x_scales) @ np.rint(weights / w_scales) * x_scales * w_scales
 
 
@@ -35,8 +43,9 @@ def test_int8_products(isa, rows, inputs, outputs):
     # Whole numbers at the largest size in each row and column leave no rounding to differ on.
     rng = np.random.default_rng(0)
     x = rng.integers(-127, 128, (rows, inputs)).astype("f")
-    weights = rng.integers(-63, 64, (inputs, outputs)).astype("f")
-    x[:, 0], weights[0], bias = 127, -63, normal(outputs)
+    weights = rng.integers(-15, 16, (inputs, outputs)).astype("f")
+    weights[:16], bias = weights[:16].clip(0), normal(outputs)
+    x[:, 0], weights[0] = 127, -120
     x, weights = x * normal(rows, 1), weights * normal(1, outputs, seed=1)
     for layout in (weights, np.asfortranarray(weights)):
         found = Matrix(layout, bias, "int8")(x)
@@ -52,6 +61,10 @@ def test_int8_sums_never_saturate(isa):
     for sign in (1, -1):
         matrix = Matrix(np.full((640, 3), sign, "f"), None, "int8")
         np.testing.assert_allclose(matrix(np.ones((2, 640), "f")), 640 * sign, rtol=1e-6)
+    # The largest inputs, on weights whose signs agree in every way that eight can.
+    weights, x = normal(64, 3000), np.ones((1, 64), "f")
+    found = Matrix(weights, None, "int8")(x) / int8_scales(weights)
+    np.testing.assert_allclose(found, int8_twin(x, weights) / int8_scales(weights), atol=1.01)
 
 
 def test_an_int8_row_does_not_depend_on_its_neighbours(isa):
@@ -214,6 +227,45 @@ def test_the_rbm_against_a_sum_over_all_hidden_states(isa):
     for squash, expected in ((False, on - off), (True, np.exp(on - np.logaddexp(on, off)))):
         scorer = Scorer(Matrix(normal(6, 12)), normal(6), squash=squash, **rbm)
         np.testing.assert_allclose(scorer(p), expected, atol=2e-4)
+
+
+def fixed_point_twin(*parts):
+    """The chart's 16-bit parent, in whole numbers."""
+    x = sum(np.rint((part * np.float32(508)).clip(-8191, 8191)).astype(np.int64) for part in parts)
+    t = np.minimum(np.abs(x), 2047) * 32
+    both = t * (65535 - t) >> 16
+    root = (65535 - t) * (65535 - (2 * both * both >> 16)) >> 16
+    size = 65535 - ((root * root >> 16) ** 2 >> 16) >> 4
+    return np.where(x < 0, -size - 1, size) / 4096
+
+
+@pytest.mark.parametrize("width", [1, 21, 48, 100, 128, 1024])
+def test_parents_and_their_scores_in_fixed_point(isa, width):
+    pairs, weights = 200, normal(width)
+    children, leaves = (
+        Matrix(normal(width, 2 * width) / width**0.5, None, "int8"),
+        normal(400, width),
+    )
+    before, after = normal(3 * pairs, width, seed=1), normal(3 * pairs, width, seed=2)
+    before[0], after[2], before[3] = 1e6, 1e6, -40
+    _, vectors, scores = Chart().search(
+        Scorer(children, weights, squash=False), leaves, before, after, bounds_of([2] * pairs)
+    )
+    products = children(leaves)
+    parts = products[::2, :width], products[1::2, width:], before[::3], after[2::3]
+    np.testing.assert_array_equal(vectors[::3], fixed_point_twin(*parts))
+    np.testing.assert_allclose(vectors[::3], np.tanh(sum(parts)), atol=0.008)
+    np.testing.assert_allclose(scores, vectors[::3] @ weights, atol=1e-4 * width + 1e-3)
+
+
+def test_pairs_of_leaves_and_places_of_cells():
+    leaves, edges, bounds = normal(4, 5), normal(2, 5), bounds_of([3, 1])
+    pairs = np.empty((6, 10), "f")
+    _spans.pair_leaves(leaves, edges, bounds, pairs)
+    padded = [np.vstack([edges[0], own, edges[1]]) for own in np.split(leaves, [3])]
+    assert np.array_equal(pairs, np.vstack([np.hstack([x[:-1], x[1:]]) for x in padded]))
+    nodes = np.array([[0, 3, 0, 0], [1, 3, 2, 0], [2, 3, 2, 0], [0, 1, 0, 1]], np.int32)
+    assert _spans.cells_of(nodes, bounds).tolist() == [6, 4, 2, 9]
 
 
 def test_choosing_chains(isa):

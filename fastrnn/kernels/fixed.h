@@ -8,7 +8,7 @@
 #if LANES > 4
 #define SHORTS FIXED_LANES
 typedef __m256i shorts;
-typedef __m256i sums;
+typedef __m256i totals;
 #define sload(p) _mm256_loadu_si256((const shorts *)(p))
 #define sset _mm256_set1_epi16
 #define sadd _mm256_add_epi16
@@ -20,7 +20,7 @@ typedef __m256i sums;
 #define ssign(x) _mm256_srai_epi16(x, 15)
 #define stimes _mm256_mulhi_epu16
 #define add_products(sum, a, b) _mm256_add_epi32(sum, _mm256_madd_epi16(a, b))
-INLINE int32_t total(sums x) {
+INLINE int32_t total(totals x) {
     __m128i half = _mm_add_epi32(_mm256_castsi256_si128(x), _mm256_extracti128_si256(x, 1));
     half = _mm_add_epi32(half, _mm_unpackhi_epi64(half, half));
     return _mm_cvtsi128_si32(_mm_add_epi32(half, _mm_srli_epi64(half, 32)));
@@ -29,7 +29,7 @@ INLINE void sstore(int16_t *p, shorts x) { _mm256_storeu_si256((shorts *)p, x); 
 #else
 #define SHORTS 1
 typedef int16_t shorts;
-typedef int32_t sums;
+typedef int32_t totals;
 INLINE shorts sload(const int16_t *p) { return *p; }
 INLINE shorts sset(int x) { return x; }
 INLINE shorts sadd(shorts a, shorts b) { return a + b; }
@@ -40,14 +40,15 @@ INLINE shorts sleft(uint16_t x, int bits) { return x << bits; }
 INLINE shorts sright(uint16_t x, int bits) { return x >> bits; }
 INLINE shorts ssign(shorts x) { return -(x < 0); }
 INLINE shorts stimes(uint16_t a, uint16_t b) { return (uint32_t)a * b >> 16; }
-INLINE sums add_products(sums sum, shorts a, shorts b) { return sum + a * b; }
-INLINE int32_t total(sums x) { return x; }
+INLINE totals add_products(totals sum, shorts a, shorts b) { return sum + a * b; }
+INLINE int32_t total(totals x) { return x; }
 INLINE void sstore(int16_t *p, shorts x) { *p = x; }
 #endif
 
 /* `stimes` multiplies fractions of 65536, and this takes one from 1. */
 INLINE shorts srest(shorts x) { return sxor(x, sset(-1)); }
 
+/* It writes whole vectors: `to` has room for n rounded up to FIXED_LANES. */
 static void to_fixed(int16_t *to, const float *x, int n) {
 #define UNITS(x) vmax(vmin(vmul(x, vset(PART_UNITS)), vset(PART_LIMIT)), vset(-PART_LIMIT))
 #if LANES == 16
@@ -108,7 +109,7 @@ static void fixed_compose(const void *const parts[4], float *parent, int n) {
 static void fixed_scores(const void *const *parts, int splits, const int16_t *weights, float scale,
                          int n, float *scores) {
     for (int split = 0; split < splits; split++, parts += 4) {
-        sums sum = sset(0);
+        totals sum = sset(0);
         OVER_PARENT(sum = add_products(sum, x[j], sload(weights + at)))
         scores[split] = total(sum) * scale;
     }

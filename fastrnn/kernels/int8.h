@@ -4,6 +4,13 @@
 #define PANEL (2 * LANES) /* weight columns that one tile computes */
 #define BLOCK_ROWS 96     /* input rows quantised at a time */
 
+/* Without a dot instruction, eight products are summed in 16 bits: of each RUN of inputs, the first
+   two of every four, or the last two. A column's scale keeps the positive weights of such a group
+   within GROUP_LIMIT, and the negative ones too. Rounding adds at most 4, and 255 * 124 < 2^15, so
+   no sum overflows and every instruction set computes the same integers. */
+#define RUN 16
+#define GROUP_LIMIT 120
+
 #if LANES > 4
 /* A panel holds four inputs of each column side by side, as the dot instructions want them.
    Those take unsigned inputs, so inputs carry an offset of 128 that the sums start by undoing. */
@@ -28,30 +35,57 @@ typedef struct {
 INLINE Int8Layout int8_layout(const Packed *packed) {
     int columns = round_up(packed->outputs, PANEL);
     float *scales = packed->data;
-    Int8Layout layout = {round_up(packed->inputs, LANES), scales, (int32_t *)(scales + columns),
+    Int8Layout layout = {round_up(packed->inputs, RUN), scales, (int32_t *)(scales + columns),
                          (weight_t *)(scales + 2 * columns)};
     return layout;
 }
 
 static size_t int8_bytes(int inputs, int outputs) {
-    return round_up(outputs, PANEL) * (8 + round_up(inputs, LANES) * sizeof(weight_t));
+    return round_up(outputs, PANEL) * (8 + round_up(inputs, RUN) * sizeof(weight_t));
 }
 
-static void int8_pack(Packed *packed, const float *w, ptrdiff_t k_stride, ptrdiff_t n_stride) {
+/* Packs one panel. `weights` has room for its floats, side by side. */
+INLINE void pack_panel(const Int8Layout *to, int column, const float *weights) {
+    for (int at = 0; at < PANEL; at += LANES) {
+        vec largest = vset(1e-20f), sum = vset(0);
+        for (int first = 0; first < to->depth; first += RUN)
+            for (int pair = first; pair < first + 4; pair += 2) {
+                vec sizes = vset(0), signed_sum = vset(0);
+                for (int i = 0; i < RUN / 2; i++) {
+                    vec w = vload(weights + (pair + i / 2 * 4 + i % 2) * PANEL + at, LANES);
+                    sizes = vadd(sizes, vabs(w)), signed_sum = vadd(signed_sum, w);
+                }
+                largest = vmax(vmul(vadd(sizes, vabs(signed_sum)), vset(0.5f)), largest);
+            }
+        const vec scale = vdiv(largest, vset(GROUP_LIMIT)), inverse = vdiv(vset(1), scale);
+        float whole[LANES];
+        for (int k = 0; k < to->depth; k++) {
+            vec w = vmul(vload(weights + k * PANEL + at, LANES), inverse);
+            w = vround(vmax(vmin(w, vset(GROUP_LIMIT)), vset(-GROUP_LIMIT)));
+            sum = vadd(sum, w);
+            vstore(whole, w, LANES);
+            weight_t *row = to->weights + WEIGHT_AT(k, column + at, to->depth);
+            for (int l = 0; l < LANES; l++) row[WEIGHT_AT(0, l, to->depth)] = (weight_t)whole[l];
+        }
+        vstore(to->scales + column + at, scale, LANES);
+        vstore(whole, sum, LANES);
+        for (int l = 0; l < LANES; l++) to->offsets[column + at + l] = -128 * (int32_t)whole[l];
+    }
+}
+
+static int int8_pack(Packed *packed, const float *w, ptrdiff_t k_stride, ptrdiff_t n_stride) {
     const Int8Layout to = int8_layout(packed);
-    for (int k = 0; k < packed->inputs; k++)
-        for (int n = 0; n < packed->outputs; n++) {
-            float size = fabsf(w[k * k_stride + n * n_stride]);
-            to.scales[n] = size > to.scales[n] ? size : to.scales[n];
-        }
-    for (int n = 0; n < packed->outputs; n++) to.scales[n] = (to.scales[n] + 1e-20f) / WEIGHT_LIMIT;
-    for (int k = 0; k < packed->inputs; k++)
-        for (int n = 0; n < packed->outputs; n++) {
-            float scaled = w[k * k_stride + n * n_stride] / to.scales[n];
-            int value = fabsf(scaled) < 64 ? (int)(scaled + 64.5f) - 64 : 0;
-            to.weights[WEIGHT_AT(k, n, to.depth)] = (weight_t)value;
-            to.offsets[n] -= 128 * value;
-        }
+    float *weights = calloc(to.depth, PANEL * sizeof(float));
+    if (!weights) return -1;
+    for (int column = 0; column < packed->outputs; column += PANEL) {
+        const int columns = smaller(PANEL, packed->outputs - column);
+        for (int k = 0; k < packed->inputs; k++)
+            for (int n = 0; n < columns; n++)
+                weights[k * PANEL + n] = w[k * k_stride + (column + n) * n_stride];
+        pack_panel(&to, column, weights);
+    }
+    free(weights);
+    return 0;
 }
 
 INLINE void store_inputs(input_t *to, vec x) {
@@ -82,9 +116,13 @@ INLINE float quantise(input_t *to, const float *x, int n) {
 #define TILE_ROWS (LANES == 16 ? 12 : 4)
 #else
 #define TILE_ROWS (LANES == 16 ? 8 : 4)
-#define DOT4(sums, x, w) \
-    OP(add_epi32)(sums, OP(madd_epi16)(OP(maddubs_epi16)(x, w), OP(set1_epi16)(1)))
 #endif
+
+INLINE ivec four_inputs(const input_t *x) {
+    int32_t four;
+    memcpy(&four, x, 4);
+    return OP(set1_epi32)(four);
+}
 
 INLINE void tile_sums(vec out[][2], const int rows, const input_t *x, const Int8Layout *w,
                       int column) {
@@ -95,18 +133,36 @@ INLINE void tile_sums(vec out[][2], const int rows, const input_t *x, const Int8
         low[r] = iload(w->offsets + column);
         high[r] = iload(w->offsets + column + LANES);
     }
+#ifdef DOT4
     for (const input_t *end = x + depth; x < end; x += 4, panel += 4 * PANEL) {
         ivec w_low = iload(panel), w_high = iload(panel + 4 * LANES);
         UNROLL for (int r = 0; r < rows; r++) {
-            int32_t four;
-            memcpy(&four, x + r * depth, 4);
-            ivec inputs = OP(set1_epi32)(four);
+            ivec inputs = four_inputs(x + r * depth);
             low[r] = DOT4(low[r], inputs, w_low);
             high[r] = DOT4(high[r], inputs, w_high);
             PIN(low[r]);
             PIN(high[r]);
         }
     }
+#else
+    for (const input_t *end = x + depth; x < end; x += RUN, panel += RUN * PANEL) {
+        ivec short_low[TILE_ROWS], short_high[TILE_ROWS];
+        UNROLL for (int k = 0; k < RUN; k += 4) {
+            ivec w_low = iload(panel + k * PANEL), w_high = iload(panel + k * PANEL + 4 * LANES);
+            UNROLL for (int r = 0; r < rows; r++) {
+                ivec inputs = four_inputs(x + r * depth + k);
+                ivec a = OP(maddubs_epi16)(inputs, w_low), b = OP(maddubs_epi16)(inputs, w_high);
+                short_low[r] = k ? OP(add_epi16)(short_low[r], a) : a;
+                short_high[r] = k ? OP(add_epi16)(short_high[r], b) : b;
+                PIN_IN_ORDER(short_low[r], short_high[r]);
+            }
+        }
+        UNROLL for (int r = 0; r < rows; r++) {
+            low[r] = OP(add_epi32)(low[r], OP(madd_epi16)(short_low[r], OP(set1_epi16)(1)));
+            high[r] = OP(add_epi32)(high[r], OP(madd_epi16)(short_high[r], OP(set1_epi16)(1)));
+        }
+    }
+#endif
     UNROLL for (int r = 0; r < rows; r++) {
         out[r][0] = OP(cvtepi32_ps)(low[r]);
         out[r][1] = OP(cvtepi32_ps)(high[r]);

@@ -13,9 +13,6 @@
 #endif
 #endif
 
-/* Int8 weights stay within this bound, so that AVX2's 16-bit pair sums cannot saturate
-   (2 * 255 * 63 < 2^15) and every instruction set computes the same integers. */
-#define WEIGHT_LIMIT 63
 /* A span score at or below this rules the span out. */
 #define RULED_OUT -1e9f
 /* In fixed point, a parent counts in these units, and a vector is padded to so many lanes. */
@@ -45,9 +42,9 @@ typedef struct {
     const char *name;
 
     size_t (*int8_bytes)(int inputs, int outputs);
-    /* Element (k, n) is w[k * k_stride + n * n_stride]. `packed->data` arrives zeroed. */
-    void (*int8_pack)(Packed *packed, const float *w, ptrdiff_t k_stride, ptrdiff_t n_stride);
-    /* Returns -1 when out of memory. */
+    /* Element (k, n) is w[k * k_stride + n * n_stride]. `packed->data` arrives zeroed. Both of
+       these return -1 when out of memory. */
+    int (*int8_pack)(Packed *packed, const float *w, ptrdiff_t k_stride, ptrdiff_t n_stride);
     int (*int8_product)(const Packed *packed, const Product *product);
 
     float (*dot)(const float *a, const float *b, int n);

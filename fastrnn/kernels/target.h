@@ -22,11 +22,14 @@ EXPANDED_PRAGMA(GCC target(TARGET))
 #define END_TARGET
 #endif
 
-/* Holds a running sum in its register. GCC otherwise copies each one on every turn of a loop. */
+/* Holds a running sum in its register. GCC otherwise copies each one on every turn of a loop,
+   or puts off an unrolled loop's additions until it runs out of registers. */
 #if defined(TARGET) && defined(__GNUC__) && !defined(__clang__)
 #define PIN(x) __asm__("" : "+v"(x))
+#define PIN_IN_ORDER(a, b) __asm__ volatile("" : "+v"(a), "+v"(b))
 #else
 #define PIN(x)
+#define PIN_IN_ORDER(a, b)
 #endif
 
 #include "simd.h"
