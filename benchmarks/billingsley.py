@@ -1,8 +1,9 @@
 """Billingsley and Curran (2012) on MASC: Table 1, Table 2 and the size of the scoring weights.
 
-The `paper` recipe is trained on MASC train, first as the paper has it and then with the smallest
-change that helps, and an RBM is added to each. Parsing is exact. A p-value compares a method's F1
-with its baseline's, by 10,000 stratified shuffles. A stopped run goes on from its checkpoints.
+The `paper` recipe is trained on the sentences of up to 40 tokens in MASC train: for 500 passes as
+the paper has it, and for 40 with a margin. An RBM is added to each. Parsing is exact, on sentences
+of any length. A p-value compares a method's F1 with its baseline's, by 10,000 stratified shuffles.
+A stopped run goes on from its checkpoints.
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
+from lexicon import write_lexicon
 from machine import DATA, FASTRNN, ROOT, introduce, run, table
 
 import fastrnn
@@ -25,7 +27,9 @@ from fastrnn.modelfile import read_model
 from fastrnn.request import Request, from_words
 from fastrnn.treebank.significance import compare
 
-VARIANTS = {"plain": [], "margin": ["squash=false", "margin=1"]}
+# Each variant's passes and settings. The ones that they share only save time.
+VARIANTS = {"plain": (500, []), "margin": (40, ["squash=false", "margin=1", "decay=0.1"])}
+SHARED = ["longest=40", "chain_count=20"]
 METHODS = {
     "Baseline": {},
     "RBM": {"rbm": True},
@@ -41,9 +45,10 @@ def trained(name: str, args: argparse.Namespace) -> Path:
     train = [*FASTRNN, "train", str(args.data / "train.mrg"), "--dev", str(args.data / "dev.mrg")]
     train += ["--resume", "--threads", str(args.threads)]
     if not final.exists():
-        settings = [f"--set={pair}" for pair in [*VARIANTS[name], *args.set]]
-        settings += [f"--vectors={args.vectors}"] if args.vectors else []
-        settings += ["--passes", str(args.passes), "--patience", "0", "--log", f"{base}.log"]
+        passes, own = VARIANTS[name]
+        settings = [f"--set={pair}" for pair in [*SHARED, *own, *args.set]]
+        settings += [f"--vectors={args.vectors}", "--passes", str(args.passes or passes)]
+        settings += ["--patience", "0", "--log", f"{base}.log"]
         run([*train, "--recipe", "paper", *settings, "--output", str(base)])
         rbm = ["--recipe", "rbm", "--from", str(base), "--passes", "5", "--output", f"{base}.rbm"]
         print(f"\nTraining the RBM took {run([*train, *rbm]).seconds:.0f} s.")
@@ -93,14 +98,18 @@ def main() -> None:
     options.add_argument("--data", type=Path, default=DATA / "masc")
     options.add_argument("--work", type=Path, default=ROOT / "build" / "billingsley")
     options.add_argument("--variants", nargs="+", choices=VARIANTS, default=list(VARIANTS))
-    options.add_argument("--passes", type=int, default=500)
+    options.add_argument("--passes", type=int, help="default: each variant's own")
     options.add_argument("--threads", type=int, default=2)
-    options.add_argument("--vectors", help="stands in for the paper's pretrained lexicon")
+    options.add_argument("--vectors", help="the pretrained lexicon; default: one from BERT")
     options.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     options.add_argument("--test", action="store_true", help="report on test, not dev, to publish")
     args = options.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
     introduce(__doc__)
+    if args.vectors is None:
+        args.vectors = args.work / "lexicon.txt"
+        if not args.vectors.exists():
+            write_lexicon(args.vectors)
     gold = fastrnn.read_trees(args.data / ("test.mrg" if args.test else "dev.mrg"))
     for name in args.variants:
         model = trained(name, args)

@@ -185,8 +185,7 @@ def test_the_nudge_is_the_gradient_of_the_confident_scores(recipe, sample):
 
     def scores(leaves):
         twin.leaves = leaves
-        vectors, _ = twin.vectors(tree)
-        return sigmoid(np.array([vectors[span] for span in parents(tree)]) @ twin.t["score"])
+        return sigmoid(np.array([*twin.node_scores(tree).values()]))
 
     reliability = np.maximum(scores(original) - scores(original).mean(), 0)
     expected = np.zeros_like(original)

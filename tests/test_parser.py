@@ -34,6 +34,20 @@ def test_a_first_tree(en):
     assert isinstance(tree.score, float) and tree.confidence is None
 
 
+@pytest.mark.parametrize(
+    ("text", "top"),
+    [
+        ("Who knocked", "SBARQ"),
+        ("what went wrong", "SBARQ"),
+        ("Where are my keys", "SBARQ"),
+        ("Did the parcel come", "SQ"),
+        ("The parcel came", "S"),
+    ],
+)
+def test_a_sentence_needs_no_final_mark(en, text, top):
+    assert en.parse(text).children[0].label == top
+
+
 def test_the_shipped_model_parses_trees_it_never_saw(isa, sample, sentences):
     score = fastrnn.evaluate(sample, fastrnn.load().parse_many(sentences))
     assert score.f1 > 90 and score.tag_accuracy > 95
@@ -155,7 +169,7 @@ def test_parse_text_indexes_the_document(en):
 
 
 @pytest.mark.filterwarnings("ignore:a sentence of")
-@pytest.mark.parametrize("length", [399, 400, 401, 767, 768, 769, 12289])
+@pytest.mark.parametrize("length", [399, 400, 401, 1535, 1536, 1537, 12289])
 def test_long_sentences_lose_nothing(en, length):
     words = (["of", "the", "lid"] * length)[:length]
     tree = en.parse(words, spans=[(390, min(length, 410))])

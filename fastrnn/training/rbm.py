@@ -37,7 +37,9 @@ class Machine:
 
     units: int = setting(64, "hidden units", 1, 1024)
     pretraining: int = setting(3, "passes of generative training that come first", 0, 1000)
-    margin: float = setting(1.0, "head start of each wrong span in the search for examples", 0, 100)
+    margin: float = setting(
+        0.3, "head start of each wrong span in the search for rivals, in deviations", 0, 100
+    )
     most_tokens: int = setting(500_000, "take examples from at most this many tokens", 1, 10**9)
 
 
@@ -98,7 +100,7 @@ class RbmLearner(Learner):
         self.machine: Machine = job.settings[Machine]
         self.architecture = start.architecture
         self.network = Network(start.architecture, start.tensors, "int8")
-        self.corpus = Corpus(job.trees)
+        self.scorer, self.corpus = self.network.scorer(), Corpus(job.trees)
         self.corpus.bind(start)
         steps = plan_steps(self.corpus.lengths, 1024, 1, rng)
         shards = [shard for step in steps for shard in step][: -(-self.machine.most_tokens // 512)]
@@ -110,7 +112,7 @@ class RbmLearner(Learner):
             some = rng.permutation(len(self.parents.gold))[:PRETRAINING_PARENTS]
             rbm = _pretrained(self.parents.vectors[some], self.machine, job.seed)
         self.lengths: Ints = np.ones(len(self.parents.gold), np.int32)
-        mix = {"network_weight": 1.0, "rbm_weight": 0.3 if start.architecture.key_width else 1.0}
+        mix = {"network_weight": 1.0, "rbm_weight": 0.3}
         settings = job.start.settings | mix | {"rbm_units": self.machine.units}
         self.model = replace(job.start, tensors=job.start.tensors | rbm, settings=settings)
 
@@ -123,7 +125,10 @@ class RbmLearner(Learner):
         likely = context.span_scores
         if likely is not None:
             likely = weigh_spans(likely, batch.bounds, TRAINING_FLOOR / 10)[1]
-        rivals = rival_trees(network, context, batch.nodes, likely, self.machine.margin)
+        # Models differ a hundredfold in the size of their scores, so the margin follows them.
+        scores = self.scorer(network.compose(context, batch.nodes).vectors)[is_parent(batch.nodes)]
+        margin = self.machine.margin * float(scores.std()) if len(scores) else 0
+        rivals = rival_trees(network, context, batch.nodes, likely, margin)
         nodes = np.concatenate([batch.nodes, rivals])
         cells, count = context.cells(nodes), len(batch.nodes)
         gold = np.isin(cells, cells[:count])

@@ -86,7 +86,15 @@ $(WORK)/gold-last.safetensors: $(WORK)/averaged.safetensors
 		--set rate=0.0002 --set compact=true --output $@.part
 	mv $@.part $@
 
-$(SHIPPED)/en.safetensors: $(WORK)/gold-last.safetensors
+$(WORK)/questions.mrg: $(WORK)/gold-last.safetensors
+	$(PYTHON) questions.py $< $(WORK)/sentences.txt $(WORK)/gold.mrg > $@
+
+$(WORK)/questions.safetensors: $(WORK)/questions.mrg
+	$(TRAIN) $< $(WORK)/gold.mrg $(STUDENT) --from $(WORK)/gold-last.safetensors --passes 1 \
+		--set rate=0.0001 --set hints=0.2 --set longest=40 --set compact=true --output $@.part
+	mv $@.part $@
+
+$(SHIPPED)/en.safetensors: $(WORK)/questions.safetensors
 	$(TRAIN) $(WORK)/gold.mrg --recipe rbm --from $< --passes 3 --threads 2 \
 		--output $(WORK)/en.safetensors
 	cp $(WORK)/en.safetensors $@

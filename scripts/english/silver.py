@@ -9,7 +9,7 @@ from pathlib import Path
 
 WITHOUT_STOP = 0.06
 # The stop must follow another word of its phrase, so that no phrase is left empty.
-_FINAL_STOP = re.compile(r"(?<=\)) \(\. [.?!]\)(?=\)+$)")
+FINAL_STOP = re.compile(r"(?<=\)) \(\. [.?!]\)(?=\)+$)")
 
 
 def main() -> None:
@@ -19,7 +19,7 @@ def main() -> None:
     rng = random.Random(0)
     for part in options.parse_args().parts:
         for tree in part.read_text("utf-8").splitlines():
-            print(_FINAL_STOP.sub("", tree) if rng.random() < WITHOUT_STOP else tree)
+            print(FINAL_STOP.sub("", tree) if rng.random() < WITHOUT_STOP else tree)
 
 
 if __name__ == "__main__":
