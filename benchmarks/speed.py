@@ -3,12 +3,14 @@
 fastrnn parses the sentences of MASC train, dev and test as one file. Its time is the whole
 command's, with start-up, tokenizing and printing. SuPar 1.1.4 (CRF, BiLSTM, published size) parses
 a fixed random sample of them, tokenized, at the best of three batch sizes, with start-up left out.
-Both run on one thread of the same core, in turn. Each figure is the median of the rounds.
+Both run on one thread of the same core, in turn, with bytecode compiled as pip leaves it. Each
+figure is the median of the rounds.
 """
 
 from __future__ import annotations
 
 import argparse
+import compileall
 import json
 import os
 import random
@@ -203,6 +205,7 @@ def main() -> None:
     args = options.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
     introduce(__doc__)
+    compileall.compile_dir(Path(fastrnn.__file__).parent, quiet=1)
     splits = [args.data / "masc" / f"{split}.mrg" for split in ("train", "dev", "test")]
     lines = [" ".join(tree.leaves()) for path in splits for tree in fastrnn.read_trees(path)]
     text, parse = write(args.work / "masc.txt", lines), [*FASTRNN, "parse", "--model", args.model]

@@ -15,4 +15,5 @@ class Chart:
         span_scores: Floats | None = None,
         beam: int = 1,
         trees: int = 1,
+        vectors: Floats | None = None,
     ) -> tuple[Ints, Floats, Floats]: ...

@@ -90,7 +90,7 @@ cdef class Chart:
     cdef void *space(self, str name, Py_ssize_t size) except NULL:
         if len(self.buffers.get(name, ())) < size + 64:
             self.buffers.pop(name, None)
-            self.buffers[name] = np.empty(size + 64, np.uint8)
+            self.buffers[name] = np.empty(2 * size + 64, np.uint8)  # spare room, as in Workspace
         cdef unsigned char[::1] buffer = self.buffers[name]
         return <void *>((<size_t>&buffer[0] + 63) // 64 * 64)
 
@@ -309,11 +309,12 @@ cdef class Chart:
 
     def search(
         self, Scorer scorer not None, leaves, before, after, bounds,
-        const float[::1] span_scores=None, int beam=1, int trees=1,
+        const float[::1] span_scores=None, int beam=1, int trees=1, vectors=None,
     ):
         """Up to `trees` trees for each sentence, best first: nodes, node vectors and tree scores.
 
         `leaves` has a row for each word; `before` and `after` (W3 v and W4 v) for each boundary.
+        `vectors`, if given, is the room for that result: two rows a word for each tree.
         """
         self.scorer, self.width, self.leaves, self.bounds = scorer, scorer.width, leaves, bounds
         cdef int sentences = len(bounds) - 1, words = len(leaves), s, first = 0
@@ -326,6 +327,7 @@ cdef class Chart:
             leaves.shape != (bounds[sentences], self.width) or not 0 < trees <= beam < 32768
             or not before.shape == after.shape == (words + sentences, self.width)
             or (span_scores is not None and span_scores.shape[0] != cells)
+            or (vectors is not None and vectors.shape != (2 * words * trees, self.width))
         ):
             raise ValueError("the arrays do not fit each other")
         self.span_scores = NULL
@@ -338,7 +340,9 @@ cdef class Chart:
         self.work = <float *>self.space("work", scorer.work_floats * sizeof(float))
         self.before, self.after = self.as_parts("before", before), self.as_parts("after", after)
         self.nodes = nodes = np.empty((2 * words * trees, 4), np.intc)
-        self.vectors = vectors = np.empty((2 * words * trees, self.width), np.float32)
+        if vectors is None:
+            vectors = np.empty((2 * words * trees, self.width), np.float32)
+        self.vectors = vectors
         self.tree_scores = scores = np.empty(sentences * trees, np.float32)
         self.nodes_written = self.trees_written = 0
         for s in range(sentences):

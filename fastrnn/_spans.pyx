@@ -1,7 +1,8 @@
 """Cheap span scores, their probabilities under a tree CRF, and pruning by those.
 
 A batch's cells are one flat array: for each sentence of n words, (n x n) floats indexed
-[width - 1, start]. Sentence s has n + 1 boundaries, from row `bounds[s] + s` on.
+[width - 1, start]. Sentence s has n + 1 boundaries, from row `bounds[s] + s` on. `space` is the
+Workspace that holds a result.
 """
 
 from libc.math cimport fabsf
@@ -58,10 +59,11 @@ def cells_of(const int[:, ::1] nodes, const int[::1] bounds):
     return result
 
 
-def score_spans(const float[:, ::1] keys, const int[::1] bounds):
+def score_spans(const float[:, ::1] keys, const int[::1] bounds, space):
     """Each span's opening key (the first half of a row) times its closing key (the second)."""
     cdef const Kernels *k = kernels()
-    result = np.zeros(count_cells(bounds), np.float32)
+    result = space("span scores", 1, count_cells(bounds))[0]
+    result.fill(0)
     cdef float[::1] scores = result
     cdef float *cells = &scores[0]
     cdef int size = keys.shape[1] // 2, s, n, first, start, width
@@ -125,14 +127,14 @@ cdef void prune(
                 kept[best_left], kept[best_right] = scores[best_left], scores[best_right]
 
 
-def weigh_spans(const float[::1] scores, const int[::1] bounds, float floor):
+def weigh_spans(const float[::1] scores, const int[::1] bounds, float floor, space):
     """Inside-outside over binary trees: O(n^3) a sentence, on vectors of scalars.
 
     Returns each span's probability; the scores with the spans less likely than `floor` ruled out
     (a floor of zero keeps them all); and the sum of the log partition functions.
     """
     cdef const Kernels *k = kernels()
-    arrays = np.empty((3, scores.shape[0]), np.float32)
+    arrays = space("weighed spans", 3, scores.shape[0])
     cdef float[:, ::1] out = arrays
     cdef Py_ssize_t at = 0
     cdef int s, n

@@ -19,8 +19,9 @@ class Workspace:
     def __call__(self, name: str, rows: int, columns: int) -> Floats:
         size = rows * columns
         if len(self._buffers.get(name, ())) <= size:
-            # Rows that start on a cache line are read and written faster.
-            space = np.empty(size + size // 8 + 32, np.float32)
+            # Spare room takes no memory until it is written, while outgrown buffers leave holes in
+            # the heap. Rows that start on a cache line are read and written faster.
+            space = np.empty(2 * size + 32, np.float32)
             self._buffers[name] = space[-space.__array_interface__["data"][0] % 64 // 4 :]
         return self._buffers[name][:size].reshape(rows, columns)
 

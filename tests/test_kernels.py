@@ -12,6 +12,7 @@ from fastrnn._products import Matrix, add_outer
 from fastrnn._scorer import Scorer
 from fastrnn._trees import choose_chains, link
 from fastrnn.arrays import bounds_of
+from fastrnn.dense import Workspace
 
 SHAPES = [(1, 1, 1), (3, 5, 2), (13, 100, 37), (25, 16, 64), (101, 161, 97), (9, 600, 33)]
 
@@ -182,8 +183,8 @@ def test_lstm(isa, reverse, lengths):
 @pytest.mark.parametrize("n", [1, 2, 3, 7])
 def test_span_probabilities_against_every_tree(isa, n):
     keys, bounds = normal(n + 1, 10), bounds_of([n])
-    scores = _spans.score_spans(keys, bounds)
-    probabilities, kept, log_partition = _spans.weigh_spans(scores, bounds, 0)
+    scores = _spans.score_spans(keys, bounds, Workspace())
+    probabilities, kept, log_partition = _spans.weigh_spans(scores, bounds, 0, Workspace())
     trees = all_trees(0, n)
     totals = np.array(
         [sum(keys[i, :5] @ keys[j, 5:] for i, j in parents(tree)) for tree in trees], float
@@ -198,8 +199,10 @@ def test_span_probabilities_against_every_tree(isa, n):
 
 
 def test_long_sentences_have_one_tree_of_probability(isa):
-    bounds = bounds_of([53])
-    probabilities, _, _ = _spans.weigh_spans(_spans.score_spans(normal(54, 8), bounds), bounds, 0)
+    bounds, space = bounds_of([53]), Workspace()
+    space("span scores", 53, 53).fill(np.nan)
+    scores = _spans.score_spans(normal(54, 8), bounds, space)
+    probabilities, _, _ = _spans.weigh_spans(scores, bounds, 0, space)
     np.testing.assert_allclose(probabilities[:53], 1, atol=2e-3)
     assert probabilities.sum() == pytest.approx(2 * 53 - 1, rel=1e-3)
 
@@ -208,7 +211,7 @@ def test_long_sentences_have_one_tree_of_probability(isa):
 def test_pruning_keeps_likely_spans_and_children_for_each(floor):
     n, bounds = 25, bounds_of([25])
     probabilities, kept, _ = _spans.weigh_spans(
-        _spans.score_spans(normal(26, 8), bounds), bounds, floor
+        _spans.score_spans(normal(26, 8), bounds, Workspace()), bounds, floor, Workspace()
     )
     alive = (kept > _spans.NEVER).reshape(n, n)
     assert alive[n - 1, 0] and alive.ravel()[probabilities > floor].all() and alive.sum() < 8 * n

@@ -74,7 +74,7 @@ class Decoder:
         self.scorer = self.network.scorer(search.rbm)
 
     def _search(
-        self, context: Context, required: Required, trees: int
+        self, context: Context, required: Required, trees: int, space: Workspace
     ) -> tuple[Ints, Floats, Floats, Floats | None]:
         """The trees' nodes, vectors and scores, and every span's probability."""
         c, scores, probabilities = context, context.span_scores, None
@@ -85,9 +85,10 @@ class Decoder:
             _rule_out_crossing(scores, c.bounds, required)
         if c.keys is not None and scores is not None:
             floor = 0 if self.search.exact else BEAM_FLOOR if beam > 1 else FLOOR
-            probabilities, scores, _ = _spans.weigh_spans(scores, c.bounds, floor)
+            probabilities, scores, _ = _spans.weigh_spans(scores, c.bounds, floor, space)
+        room = space("vectors", 2 * len(c.leaves) * trees, c.leaves.shape[1])
         found = scratch.chart.search(
-            self.scorer, c.leaves, c.before, c.after, c.bounds, scores, beam, trees
+            self.scorer, c.leaves, c.before, c.after, c.bounds, scores, beam, trees, room
         )
         return *found, probabilities
 
@@ -95,9 +96,9 @@ class Decoder:
         self, context: Context, nodes: Ints, vectors: Floats, scores: Floats, required: Required
     ) -> tuple[Ints, Floats, Floats]:
         """Parse again from nudged leaves. The new tree must win with the original ones."""
-        network = self.network
-        leaves = nudged_leaves(network, context, nodes)
-        others = self._search(network.context(leaves, context.bounds, Workspace()), required, 1)[0]
+        network, space = self.network, Workspace()
+        nudged = network.context(nudged_leaves(network, context, nodes), context.bounds, space)
+        others = self._search(nudged, required, 1, space)[0]
         old_scores, _ = tree_scores(network, self.scorer, context, nodes)
         new_scores, new_vectors = tree_scores(network, self.scorer, context, others)
         gains = np.maximum(new_scores - old_scores, 0)
@@ -108,7 +109,7 @@ class Decoder:
         """Up to `trees` trees for each sentence."""
         network, inventory, space = self.network, self.inventory, scratch.space
         context = network.context(leaves, bounds, space)
-        nodes, vectors, scores, probabilities = self._search(context, required, trees)
+        nodes, vectors, scores, probabilities = self._search(context, required, trees, space)
         if self.search.nudge and trees == 1:
             nodes, vectors, scores = self._nudge(context, nodes, vectors, scores, required)
         likely = np.ones(len(nodes), np.float32)

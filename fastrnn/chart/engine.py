@@ -24,8 +24,8 @@ from fastrnn.request import Request, Sentence
 from fastrnn.threads import one_blas_thread
 from fastrnn.tree import Tree
 
-# Tokens that go through the network together, and that share one table of distinct words.
-BATCH_TOKENS, TABLE_TOKENS = 1536, 6144
+# Tokens that go through the network together. They share one table of distinct words.
+BATCH_TOKENS = 1536
 # Binarizations of one tree fill a beam, so it must be wider than the list that comes from it.
 BEAM_FOR_EACH_RESULT = 2
 
@@ -100,14 +100,11 @@ class ChartEngine:
         pieces, encoder = request.pieces(), self.decoder.network.encoder
         order = np.argsort(-np.diff(pieces), kind="stable")
         all_starts, all_lengths = pieces[order], np.diff(pieces)[order]
-        for section in _groups(all_lengths, TABLE_TOKENS):
-            starts, lengths = all_starts[section], all_lengths[section]
+        for batch in _groups(all_lengths, size):
+            starts, lengths = all_starts[batch], all_lengths[batch]
             table, rows = self._word_table(request, runs(starts, lengths).astype(np.int32))
             bounds = bounds_of(lengths)
-            for batch in _groups(lengths, size):
-                own = bounds[batch.start : batch.stop + 1]
-                leaves = encoder.encode(table, rows[own[0] : own[-1]], own - own[0], scratch.space)
-                yield starts[batch], own - own[0], leaves
+            yield starts, bounds, encoder.encode(table, rows, bounds, scratch.space)
 
     def _decoded(self, request: Request, trees: int) -> Iterator[tuple[Ints, Ints, Decoded]]:
         """Each batch's first tokens, all its tokens, and its binary trees."""

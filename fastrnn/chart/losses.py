@@ -92,7 +92,7 @@ def loss_and_gradient(
     loss, d_span_scores, likely = 0.0, None, None
     if context.span_scores is not None:
         d_span_scores, likely, loss = _spans.weigh_spans(
-            context.span_scores, batch.bounds, TRAINING_FLOOR
+            context.span_scores, batch.bounds, TRAINING_FLOOR, space
         )
     if rivals is None:
         rivals = rival_trees(network, context, gold, likely, objective.margin)

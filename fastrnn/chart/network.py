@@ -107,7 +107,7 @@ class Network:
         before = self.before(pairs[:, self._before_part], space)
         after = self.after(pairs[:, self._after_part], space)
         keys = self.keys(pairs, space) if self.keys else None
-        scores = None if keys is None else _spans.score_spans(keys, bounds)
+        scores = None if keys is None else _spans.score_spans(keys, bounds, space)
         return Context(bounds, leaves, pairs, before, after, keys, scores)
 
     def compose(self, context: Context, nodes: Ints) -> Composition:

@@ -124,7 +124,7 @@ class RbmLearner(Learner):
         context = network.context(leaves, batch.bounds, space)
         likely = context.span_scores
         if likely is not None:
-            likely = weigh_spans(likely, batch.bounds, TRAINING_FLOOR / 10)[1]
+            likely = weigh_spans(likely, batch.bounds, TRAINING_FLOOR / 10, space)[1]
         # Models differ a hundredfold in the size of their scores, so the margin follows them.
         scores = self.scorer(network.compose(context, batch.nodes).vectors)[is_parent(batch.nodes)]
         margin = self.machine.margin * float(scores.std()) if len(scores) else 0
