@@ -12,6 +12,7 @@ import argparse
 import json
 import time
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -24,17 +25,23 @@ from fastrnn.chart.engine import BATCH_TOKENS, ChartEngine
 from fastrnn.chart.network import scratch
 from fastrnn.chart.nudging import nudged_leaves
 from fastrnn.modelfile import read_model
+from fastrnn.pipeline import Options, Pipeline
 from fastrnn.request import Request, from_words
 from fastrnn.treebank.significance import compare
 
 # Each variant's passes and settings. The ones that they share only save time.
 VARIANTS = {"plain": (500, []), "margin": (40, ["squash=false", "margin=1", "decay=0.1"])}
 SHARED = ["longest=40", "chain_count=20"]
+# Each method's search options, and the settings of the model that it overrules.
 METHODS = {
-    "Baseline": {},
-    "RBM": {"rbm": True},
-    "Nudging": {"nudge": True},
-    "Both": {"rbm": True, "nudge": True},
+    "Baseline": ({}, {}),
+    "RBM": ({"rbm": True}, {}),
+    "Nudging": ({"nudge": True}, {}),
+    "Both": ({"rbm": True, "nudge": True}, {}),
+    "RBM's score alone": ({"rbm": True}, {"network_weight": 0.0, "rbm_weight": 1.0}),
+    "Nudging, 10 times the step": ({"nudge": True}, {"nudge_step": 20.0}),
+    "Nudging, 100 times the step": ({"nudge": True}, {"nudge_step": 200.0}),
+    "Beam 8": ({"beam": 8}, {}),
 }
 SHORT, FREQUENT = 15, 20
 
@@ -54,15 +61,30 @@ def trained(name: str, args: argparse.Namespace) -> Path:
         print(f"\nTraining the RBM took {run([*train, *rbm]).seconds:.0f} s.")
         Path(f"{base}.rbm").replace(final)
     log = [json.loads(line) for line in Path(f"{base}.log").read_text().splitlines()]
-    seconds, best = np.median([r["seconds"] or np.nan for r in log]), read_model(base).provenance
-    print(f"\n{name}: {len(log)} passes of {seconds:.1f} s; the best was pass {best['pass']}.")
+    scores, file = [record["dev_binarized_f1"] for record in log], read_model(final)
+    print(f"\n{name}: the best of {len(log)} passes was pass {file.provenance['pass']}.")
+    print("Binarized dev F1, lowest to highest, in each fifth of the run:", end="")
+    print(
+        *(
+            f" {part.min():.1f} to {part.max():.1f}"
+            for part in np.array_split(scores, 5)
+            if len(part)
+        ),
+        sep=",",
+    )
+    print(
+        "The mix that dev chose: network {network_weight}, RBM {rbm_weight}".format(**file.settings)
+    )
     return final
 
 
 def table_1(model: Path, gold: list[fastrnn.Tree]) -> None:
     rows, baseline, tokens = [], None, sum(tree.end for tree in gold)
-    for method, options in METHODS.items():
-        parser, start = fastrnn.load(model, exact=True, **options), time.process_time()
+    file = read_model(model)
+    for method, (options, settings) in METHODS.items():
+        changed = replace(file, settings=file.settings | settings)
+        parser = fastrnn.Parser(Pipeline(changed, Options(exact=True, **options)))
+        start = time.process_time()
         trees = list(parser.parse_many((tree.leaves() for tree in gold), threads=1))
         cost, baseline = 1e6 * (time.process_time() - start) / tokens, baseline or trees
         cells = []

@@ -11,11 +11,14 @@ import numpy as np
 from fastrnn.brackets import escape_label
 from fastrnn.errors import InputError
 from fastrnn.formats import Format
+from fastrnn.heap import release_free_pages
 from fastrnn.pipeline import Pipeline
 from fastrnn.request import LONGEST_SENTENCE, Request
 from fastrnn.textfile import Block, display_name, read_blocks, read_text
 from fastrnn.threads import streamed_map
 from fastrnn.tokenizer import UntaggedError, line_ranges, split_spaces, split_tagged, tokenize
+
+_PARTS_BETWEEN_RELEASES = 32
 
 
 class Part(NamedTuple):
@@ -99,5 +102,8 @@ def parse_files(
         )
 
     yield Part(form.head())
-    yield from streamed_map(answer, _read(files, mode, encoding), threads)
+    for count, part in enumerate(streamed_map(answer, _read(files, mode, encoding), threads), 1):
+        yield part
+        if count % _PARTS_BETWEEN_RELEASES == 0:
+            release_free_pages()
     yield Part(form.tail())
