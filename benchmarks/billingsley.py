@@ -32,6 +32,7 @@ from fastrnn.treebank.significance import compare
 # Each variant's passes and settings. The ones that they share only save time.
 VARIANTS = {"plain": (500, []), "margin": (40, ["squash=false", "margin=1", "decay=0.1"])}
 SHARED = ["longest=40", "chain_count=20"]
+RBM = ["--passes=12", "--patience=0", "--set=units=256", "--set=rate=0.01"]
 # Each method's search options, and the settings of the model that it overrules.
 METHODS = {
     "Baseline": ({}, {}),
@@ -57,7 +58,7 @@ def trained(name: str, args: argparse.Namespace) -> Path:
         settings += [f"--vectors={args.vectors}", "--passes", str(args.passes or passes)]
         settings += ["--patience", "0", "--log", f"{base}.log"]
         run([*train, "--recipe", "paper", *settings, "--output", str(base)])
-        rbm = ["--recipe", "rbm", "--from", str(base), "--passes", "5", "--output", f"{base}.rbm"]
+        rbm = ["--recipe", "rbm", "--from", str(base), *RBM, "--output", f"{base}.rbm"]
         print(f"\nTraining the RBM took {run([*train, *rbm]).seconds:.0f} s.")
         Path(f"{base}.rbm").replace(final)
     log = [json.loads(line) for line in Path(f"{base}.log").read_text().splitlines()]
