@@ -2,12 +2,20 @@
 
 from __future__ import annotations
 
+import mmap
 from functools import cached_property
 
 import numpy as np
 
 from fastrnn._products import Matrix, add_outer
 from fastrnn.arrays import Floats, Gradient, Tensors
+
+
+def _mapped(floats: int) -> Floats:
+    try:
+        return np.frombuffer(mmap.mmap(-1, 4 * floats, access=mmap.ACCESS_COPY), np.float32)
+    except OSError:
+        raise MemoryError from None
 
 
 class Workspace:
@@ -19,10 +27,9 @@ class Workspace:
     def __call__(self, name: str, rows: int, columns: int) -> Floats:
         size = rows * columns
         if len(self._buffers.get(name, ())) <= size:
-            # Spare room takes no memory until it is written, while outgrown buffers leave holes in
-            # the heap. Rows that start on a cache line are read and written faster.
-            space = np.empty(2 * size + 32, np.float32)
-            self._buffers[name] = space[-space.__array_interface__["data"][0] % 64 // 4 :]
+            # Mapped pages take no memory until they are written, and all go back when the buffer is
+            # outgrown. NumPy's would come 2 MB at a time, and leave holes in the heap.
+            self._buffers[name] = _mapped(2 * size + 1)
         return self._buffers[name][:size].reshape(rows, columns)
 
 
