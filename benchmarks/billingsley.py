@@ -64,18 +64,10 @@ def trained(name: str, args: argparse.Namespace) -> Path:
     log = [json.loads(line) for line in Path(f"{base}.log").read_text().splitlines()]
     scores, file = [record["dev_binarized_f1"] for record in log], read_model(final)
     print(f"\n{name}: the best of {len(log)} passes was pass {file.provenance['pass']}.")
-    print("Binarized dev F1, lowest to highest, in each fifth of the run:", end="")
-    print(
-        *(
-            f" {part.min():.1f} to {part.max():.1f}"
-            for part in np.array_split(scores, 5)
-            if len(part)
-        ),
-        sep=",",
-    )
-    print(
-        "The mix that dev chose: network {network_weight}, RBM {rbm_weight}".format(**file.settings)
-    )
+    ranges = [f"{x.min():.1f} to {x.max():.1f}" for x in np.array_split(scores, 5) if len(x)]
+    print("Binarized dev F1, lowest to highest, in each fifth of the run:", ", ".join(ranges))
+    network, rbm = file.settings["network_weight"], file.settings["rbm_weight"]
+    print(f"The mix that dev chose: network {network}, RBM {rbm}")
     return final
 
 

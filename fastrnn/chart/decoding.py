@@ -96,7 +96,7 @@ class Decoder:
         self, context: Context, nodes: Ints, vectors: Floats, scores: Floats, required: Required
     ) -> tuple[Ints, Floats, Floats]:
         """Parse again from nudged leaves. The new tree must win with the original ones."""
-        network, space = self.network, Workspace()
+        network, space = self.network, scratch.nudged_space
         nudged = network.context(nudged_leaves(network, context, nodes), context.bounds, space)
         others = self._search(nudged, required, 1, space)[0]
         old_scores, _ = tree_scores(network, self.scorer, context, nodes)

@@ -23,6 +23,7 @@ START, END, UP, SENTENCE = range(4)  # the columns of nodes, as in _nodes.pxd
 class _PerThread(threading.local):
     def __init__(self) -> None:
         self.space, self.chart = Workspace(), Chart()
+        self.nudged_space = Workspace()  # a second search must leave the first one's buffers whole
 
 
 scratch = _PerThread()
