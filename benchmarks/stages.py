@@ -96,7 +96,8 @@ def report(path: Path, model: str) -> None:
     encoder = products(tokens, "lstm", "leaf") - 2 * tensors["lstm.0"].size * tokens * operation
     encoder += 2 * tensors["lstm.0"].size * t["distinct"] * operation
     encoder += tokens * (8 * a["layers"] * a["lstm_width"] + width) * tanh
-    chart_products = products(tokens, "before", "after", "keys") + products(chart.kept, "children")
+    chart_products = products(tokens, "before", "after", "keys")
+    chart_products += products(chart.projections, "children") / 2
     in_batches = t["table"] + t["encode"] + t["decode"]
     stages = [
         ("Tokenizing", t["tokenize"], path.stat().st_size * byte),
@@ -118,7 +119,8 @@ def report(path: Path, model: str) -> None:
     ]
     stages.append(("All", sum(row[1] for row in stages), sum(row[2] or 0 for row in stages)))
     print(f"\n{__doc__}\nRates: {1e-9 / operation:.0f} int8 GOPS; {1e9 * tanh:.2f} ns a tanh.")
-    print(f"A token has {chart.splits / tokens:.1f} splits and {chart.kept / tokens:.1f} entries.")
+    splits, children = chart.splits / tokens, chart.projections / tokens
+    print(f"A token has {splits:.1f} splits and {children:.1f} products W1 c or W2 c.")
     table(
         ["Stage", "µs a token", "Limit"],
         [

@@ -3,7 +3,7 @@ from fastrnn.arrays import Floats, Ints
 
 class Chart:
     splits: int
-    kept: int
+    projections: int
     split_seconds: float
     def search(
         self,

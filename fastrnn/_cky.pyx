@@ -1,18 +1,20 @@
 """Beam CKY over the recursive network: Billingsley and Curran (2012), section 3.3.
 
-W1 c and W2 c are computed once for each kept entry, in one product for each width. What remains
-for a split is three additions, a tanh and a dot product. `_spans` describes the layout of cells.
+W1 c is computed once for a kept entry, when a split first has it on the left, and W2 c when one
+first has it on the right: two products for each width. What remains for a split is three additions,
+a tanh and a dot product. `_spans` describes the layout of cells.
 """
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.time cimport perf_counter
+from cython cimport view
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy, memset
 
 import numpy as np
 
-from fastrnn._kernels cimport RULED_OUT
+from fastrnn._kernels cimport FASTRNN_SANITIZED, RULED_OUT, prefetch
 from fastrnn._nodes cimport END, SENTENCE, START, UP
 from fastrnn._scorer cimport BLOCK, Scorer
 
@@ -32,7 +34,9 @@ cdef struct Entry:
 
 
 cdef struct Cell:
-    int first, count
+    int first
+    short count
+    char wanted[2]  # whether a split has had it on the left, and on the right
     float best  # the score of its first entry
 
 
@@ -57,10 +61,10 @@ cdef inline int best_of(const Entry *entries, int count) noexcept nogil:
 cdef class Chart:
     """One thread's chart. Its memory is reused from one search to the next.
 
-    For benchmarks, it counts the splits that it scores, their time, and the entries that it keeps.
+    For benchmarks, it counts the splits that it scores, their time, and the parts W1 c and W2 c.
     """
 
-    cdef readonly long long splits, kept
+    cdef readonly long long splits, projections
     cdef readonly double split_seconds
     cdef dict buffers
     cdef Scorer scorer
@@ -76,6 +80,8 @@ cdef class Chart:
     cdef Entry *candidates
     cdef Entry *frontier
     cdef char *projected  # the parts W1 c and W2 c, for each entry
+    cdef int *waiting[2]  # the entries whose W1 c is due, and those whose W2 c is
+    cdef int waiting_count[2]
     cdef char *before  # the part W3 v, for each boundary
     cdef char *after
     cdef float *parents
@@ -88,16 +94,23 @@ cdef class Chart:
         self.buffers = {}
 
     cdef void *space(self, str name, Py_ssize_t size) except NULL:
+        cdef unsigned char[::1] buffer
+        if FASTRNN_SANITIZED:
+            buffer = self.buffers[name] = np.empty(size, np.uint8)
+            return &buffer[0]
         if len(self.buffers.get(name, ())) < size + 64:
             self.buffers.pop(name, None)
-            self.buffers[name] = np.empty(2 * size + 64, np.uint8)  # spare room, as in Workspace
-        cdef unsigned char[::1] buffer = self.buffers[name]
+            self.buffers[name] = np.empty(2 * size + 64, np.uint8)  # so that it seldom grows again
+        buffer = self.buffers[name]
         return <void *>((<size_t>&buffer[0] + 63) // 64 * 64)
 
-    cdef char *as_parts(self, str name, const float[:, ::1] products) except NULL:
+    cdef char *as_parts(self, str name, const float[:, ::view.contiguous] products) except NULL:
         cdef char *parts = <char *>self.space(name, products.shape[0] * self.scorer.part_bytes)
+        cdef Py_ssize_t row
         with nogil:
-            self.scorer.store(&products[0, 0], products.shape[0], parts)
+            for row in range(products.shape[0]):
+                prefetch(&products[min(row + 8, products.shape[0] - 1), 0], self.width)
+                self.scorer.store(&products[row, 0], parts + row * self.scorer.part_bytes)
         return parts
 
     cdef inline int length(self, int sentence) noexcept nogil:
@@ -136,21 +149,32 @@ cdef class Chart:
                 PyErr_CheckSignals()
         return 0
 
+    cdef inline void want(self, Cell *cell, int side) noexcept nogil:
+        cdef int entry
+        if not cell.wanted[side]:
+            cell.wanted[side] = True
+            for entry in range(cell.first, cell.first + cell.count):
+                self.waiting[side][self.waiting_count[side]] = entry
+                self.waiting_count[side] += 1
+
     cdef int list_splits(self, int sentence, int width, Entry *out) noexcept nogil:
         """A candidate from the best children at each split of each span of this width."""
         cdef int n = self.length(sentence), start, split, count = 0
         cdef Py_ssize_t row = self.cell_bounds[sentence] + (width - 1) * n
-        cdef const Cell *cells = self.cell(sentence, 0, 1)
-        cdef Cell left, right
+        cdef Cell *cells = self.cell(sentence, 0, 1)
+        cdef Cell *left
+        cdef Cell *right
         cdef float span_score
         for start in range(n - width + 1):
             span_score = self.span_scores[row + start] if self.span_scores else 0
             if span_score <= RULED_OUT:
                 continue
             for split in range(1, width):
-                left = cells[(split - 1) * n + start]
-                right = cells[(width - split - 1) * n + start + split]
+                left = cells + (split - 1) * n + start
+                right = cells + (width - split - 1) * n + start + split
                 if left.count and right.count:
+                    self.want(left, 0)
+                    self.want(right, 1)
                     out[count] = Entry(
                         left.best + right.best, span_score, left.first, right.first,
                         sentence, start, start + width, 0, 1,
@@ -196,47 +220,58 @@ cdef class Chart:
         for best in range(size):
             kept[best].rank, kept[best].rivals = best, size
         cell = self.cell(kept.sentence, kept.start, kept.end - kept.start)
-        cell[0] = Cell(self.used, size, kept.score)
+        cell.first, cell.count, cell.best = self.used, size, kept.score
         self.used += size
         return 0
 
-    cdef int project(self, int first, int last) except -1 nogil:
-        """W1 c and W2 c for a run of new entries."""
+    cdef inline const float *leaf(self, const Entry *entry) noexcept nogil:
+        return &self.leaves[self.bounds[entry.sentence] + entry.start, 0]
+
+    cdef int project(self, int side) except -1 nogil:
+        """Compute the parts that are due on one side."""
         cdef const void *parts[4]
-        cdef int i, size
-        while first < last:
-            size = min(BLOCK, last - first)
+        cdef const float *vectors[BLOCK]
+        cdef char *targets[BLOCK]
+        cdef const Entry *entry
+        cdef int i, size, index
+        self.projections += self.waiting_count[side]
+        while self.waiting_count[side]:
+            size = min(BLOCK, self.waiting_count[side])
+            self.waiting_count[side] -= size
             for i in range(size):
-                self.parts(self.entries + first + i, parts)
-                self.scorer.compose(parts, self.parents + i * self.width)
-            self.scorer.project(self.parents, size, self.projected_at(first), self.work)
-            first += size
+                index = self.waiting[side][self.waiting_count[side] + i]
+                entry = self.entries + index
+                targets[i] = self.projected_at(index) + side * self.scorer.part_bytes
+                if entry.left < 0:
+                    vectors[i] = self.leaf(entry)
+                else:
+                    self.parts(entry, parts)
+                    self.scorer.compose(parts, self.parents + i * self.width)
+                    vectors[i] = self.parents + i * self.width
+            self.scorer.project(side, vectors, targets, size, self.work)
         return 0
 
     cdef int fill(self, int first, int last) except -1 nogil:
         """Fill the chart for a run of sentences, one width at a time."""
-        cdef int s, i, run, width, count, new, longest = 0
-        self.used = 0
+        cdef int s, i, run, width, count, longest = 0
+        self.used = self.waiting_count[0] = self.waiting_count[1] = 0
         memset(self.cell(first, 0, 1), 0,
                (self.cell_bounds[last] - self.cell_bounds[first]) * sizeof(Cell))
         for s in range(first, last):
             longest = max(longest, self.length(s))
             for i in range(self.length(s)):
                 self.entries[self.used] = Entry(0, 0, -1, -1, s, i, i + 1, 0, 1)
-                self.cell(s, i, 1)[0] = Cell(self.used, 1, 0)
+                self.cell(s, i, 1).first, self.cell(s, i, 1).count = self.used, 1
                 self.used += 1
-        i = 0
-        while i < self.used:
-            self.scorer.project(
-                &self.leaves[self.bounds[first] + i, 0], min(BLOCK, self.used - i),
-                self.projected_at(i), self.work,
-            )
-            i += BLOCK
         for width in range(2, longest + 1):
-            count, new, i = 0, self.used, 0
+            count = i = 0
             self.split_seconds -= perf_counter()
             for s in range(first, last):
                 count += self.list_splits(s, width, self.candidates + count)
+            self.split_seconds += perf_counter()
+            self.project(0)
+            self.project(1)
+            self.split_seconds -= perf_counter()
             self.score(self.candidates, count)
             while i < count:
                 run = i + 1
@@ -247,9 +282,6 @@ cdef class Chart:
                 self.keep_best(self.candidates + i, run - i)
                 i = run
             self.split_seconds += perf_counter()
-            if width < longest:
-                self.project(new, self.used)
-        self.kept += self.used
         return 0
 
     cdef void write_tree(self, int root) noexcept nogil:
@@ -266,9 +298,7 @@ cdef class Chart:
             self.nodes[row, START], self.nodes[row, END] = entry.start, entry.end
             self.nodes[row, SENTENCE] = entry.sentence
             if entry.left < 0:
-                memcpy(&self.vectors[row, 0],
-                       &self.leaves[self.bounds[entry.sentence] + entry.start, 0],
-                       self.width * sizeof(float))
+                memcpy(&self.vectors[row, 0], self.leaf(entry), self.width * sizeof(float))
             else:
                 self.parts(entry, parts)
                 self.scorer.compose(parts, &self.vectors[row, 0])
@@ -296,6 +326,8 @@ cdef class Chart:
         self.candidates = <Entry *>self.space("candidates", (cells // 2 + 1) * sizeof(Entry))
         self.entries = <Entry *>self.space("entries", entries * sizeof(Entry))
         self.projected = <char *>self.space("projected", entries * 2 * self.scorer.part_bytes)
+        self.waiting[0] = <int *>self.space("waiting", 2 * entries * sizeof(int))
+        self.waiting[1] = self.waiting[0] + entries
         with nogil:
             self.fill(first, last)
             for s in range(first, last):

@@ -3,8 +3,12 @@ from libc.stdint cimport int16_t, uint32_t
 
 
 cdef extern from "kernels/kernels.h" nogil:
+    const bint FASTRNN_SANITIZED
     const float RULED_OUT
     const int PARENT_UNITS, FIXED_LANES, WIDEST_PARENT
+    enum: MOST_ROWS
+
+    void prefetch(const float *, int)
 
     ctypedef struct Packed:
         int inputs, outputs
@@ -17,6 +21,12 @@ cdef extern from "kernels/kernels.h" nogil:
         ptrdiff_t x_stride, y_stride
         int rows
 
+    ctypedef struct Row:
+        const float *head
+        const float *tail
+        const float *base
+        float *y
+
     ctypedef struct AdamStep:
         float rate, gradient_scale, beta1, beta2, epsilon, keep
 
@@ -24,7 +34,7 @@ cdef extern from "kernels/kernels.h" nogil:
         const char *name
         size_t (*int8_bytes)(int, int) noexcept nogil
         int (*int8_pack)(Packed *, const float *, ptrdiff_t, ptrdiff_t) noexcept nogil
-        int (*int8_product)(const Packed *, const Product *) noexcept nogil
+        int (*int8_product)(const Packed *, const Row *, int, int) noexcept nogil
         float (*dot)(const float *, const float *, int) noexcept nogil
         void (*add_scaled)(float *, const float *, float, int) noexcept nogil
         void (*tanh)(float *, int) noexcept nogil

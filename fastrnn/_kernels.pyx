@@ -10,6 +10,8 @@ cdef extern from "kernels/kernels.h":
     const HalfKernels *fastrnn_half_kernels()
 
 
+SANITIZED = FASTRNN_SANITIZED
+
 cdef const Kernels *active = NULL
 cdef const HalfKernels *half = fastrnn_half_kernels()
 

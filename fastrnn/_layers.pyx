@@ -2,7 +2,13 @@
 
 from libc.math cimport logf
 
-from fastrnn._kernels cimport AdamStep, Kernels, kernels
+import numpy as np
+
+from fastrnn._kernels cimport AdamStep, Kernels, kernels, prefetch
+
+
+cdef enum:
+    AHEAD = 4  # a large table's rows are fetched so many look-ups early
 
 
 cdef int require(bint condition) except -1:
@@ -29,6 +35,8 @@ def add_rows(const float[:, ::1] table, const int[:, :] ids, float[:, ::1] out):
     with nogil:
         for i in range(ids.shape[0]):
             for j in range(ids.shape[1]):
+                if i + AHEAD < ids.shape[0] and ids[i + AHEAD, j] >= 0:
+                    prefetch(&table[ids[i + AHEAD, j], 0], table.shape[1])
                 if ids[i, j] >= 0:
                     k.add_scaled(&out[i, 0], &table[ids[i, j], 0], 1, table.shape[1])
 
@@ -47,7 +55,7 @@ def scatter_rows(float[:, ::1] table, const int[:, :] ids, const float[:, ::1] v
 
 
 def tanh(float[:, ::1] x):
-    """x = tanh(x), to within 1e-4."""
+    """x = tanh(x), to within 5e-5."""
     cdef const Kernels *k = kernels()
     with nogil:
         k.tanh(&x[0, 0], x.shape[0] * x.shape[1])
@@ -67,6 +75,19 @@ def dropout(float[:, ::1] x, float rate, unsigned int seed):
     if rate > 0:
         with nogil:
             k.dropout(&x[0, 0], x.shape[0] * x.shape[1], rate, seed)
+
+
+def argmax(const float[:, ::1] scores):
+    """The first place of each row's largest score."""
+    cdef const Kernels *k = kernels()
+    result = np.empty(scores.shape[0], np.intc)
+    cdef int[::1] places = result
+    cdef Py_ssize_t i
+    require(scores.shape[1] > 0)
+    with nogil:
+        for i in range(scores.shape[0]):
+            places[i] = k.argmax(&scores[i, 0], scores.shape[1])
+    return result
 
 
 def cross_entropy(float[:, ::1] scores, const int[:] gold):

@@ -2,10 +2,9 @@ from fastrnn._products import Matrix
 from fastrnn.arrays import Floats, Ints
 
 def infer(
-    inputs: Matrix | None,
-    recurrent: Matrix,
+    weights: Matrix,
     x: Floats,
-    rows: Ints,
+    rows: Ints | None,
     bounds: Ints,
     reverse: bool,
     below: Floats | None,

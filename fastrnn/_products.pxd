@@ -1,7 +1,7 @@
 from libc.stddef cimport ptrdiff_t
 
 from fastrnn._blas cimport Operand
-from fastrnn._kernels cimport HalfKernels, Kernels, Packed
+from fastrnn._kernels cimport HalfKernels, Kernels, Packed, Row
 
 
 cdef class Matrix:
@@ -16,3 +16,4 @@ cdef class Matrix:
     cdef int apply(
         self, const float *x, ptrdiff_t x_stride, int rows, float *y, ptrdiff_t y_stride, bint add
     ) except -1 nogil
+    cdef int apply_rows(self, const Row *rows, int count, int split) except -1 nogil

@@ -1,11 +1,12 @@
 """Matrix products in float32 (through BLAS), int8 or bfloat16, behind one class."""
 
+from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy
 
 import numpy as np
 
 from fastrnn cimport _blas
-from fastrnn._kernels cimport Product, half_kernels, kernels
+from fastrnn._kernels cimport MOST_ROWS, Product, half_kernels, kernels
 
 
 cdef void *aligned(unsigned char[::1] space) noexcept:
@@ -16,6 +17,10 @@ cdef ptrdiff_t row_stride(const float[:, :] x) except -1:
     if x.shape[1] > 1 and x.strides[1] != sizeof(float):
         raise ValueError("the rows of a matrix must be contiguous")
     return max(x.strides[0] // <ptrdiff_t>sizeof(float), x.shape[1])
+
+
+cdef int out_of_memory() except -1 with gil:
+    raise MemoryError
 
 
 cdef class Matrix:
@@ -43,8 +48,7 @@ cdef class Matrix:
             self.packed.data = aligned(space)
             with nogil:
                 if self.int8.int8_pack(&self.packed, &weights[0, 0], k_stride, n_stride):
-                    with gil:
-                        raise MemoryError
+                    out_of_memory()
         elif precision == "bfloat16" and half_kernels() != NULL:
             self.half = half_kernels()
             space = np.empty(self.half.bytes(self.inputs, self.outputs) + 64, np.uint8)
@@ -62,27 +66,63 @@ cdef class Matrix:
     ) except -1 nogil:
         """y = x W + bias or, with `add`, y += x W."""
         cdef Product product
-        cdef int row, status = 0
+        cdef Row block[MOST_ROWS]
+        cdef int row, count
         if rows == 0:
             return 0
-        product.x, product.x_stride, product.rows = x, x_stride, rows
-        product.y, product.y_stride = y, y_stride
-        product.bias = self.bias
-        if add:
-            product.bias = NULL
         if self.int8:
-            status = self.int8.int8_product(&self.packed, &product)
+            while rows:
+                count = min(rows, MOST_ROWS)
+                for row in range(count):
+                    block[row] = Row(x, NULL, self.bias, y)
+                    if add:
+                        block[row].base = y
+                    x += x_stride
+                    y += y_stride
+                self.apply_rows(block, count, self.inputs)
+                rows -= count
         elif self.half:
-            status = self.half.product(&self.packed, &product)
+            product = Product(x, self.bias, y, x_stride, y_stride, rows)
+            if add:
+                product.bias = NULL
+            if self.half.product(&self.packed, &product):
+                out_of_memory()
         else:
             for row in range(0 if add else rows):
                 memcpy(y + row * y_stride, self.bias, self.outputs * sizeof(float))
             _blas.gemm(
                 rows, self.outputs, self.inputs, Operand(x, x_stride, 0), self.exact, y, y_stride
             )
-        if status:
-            with gil:
-                raise MemoryError
+        return 0
+
+    cdef int apply_rows(self, const Row *rows, int count, int split) except -1 nogil:
+        """y = base + [head | tail] W for up to MOST_ROWS rows, whose heads have `split` floats.
+
+        Int8 reads the rows where they lie. The other precisions gather them first.
+        """
+        cdef size_t inputs = self.inputs, outputs = self.outputs
+        cdef int r
+        if count == 0:
+            return 0
+        if self.int8:
+            if self.int8.int8_product(&self.packed, rows, count, split):
+                out_of_memory()
+            return 0
+        cdef float *x = <float *>malloc(count * (inputs + outputs) * sizeof(float))
+        if not x:
+            out_of_memory()
+        cdef float *y = x + count * inputs
+        for r in range(count):
+            memcpy(x + r * inputs, rows[r].head, split * sizeof(float))
+            if split < self.inputs:
+                memcpy(x + r * inputs + split, rows[r].tail, (inputs - split) * sizeof(float))
+            memcpy(y + r * outputs, rows[r].base, outputs * sizeof(float))
+        try:
+            self.apply(x, inputs, count, y, outputs, True)
+            for r in range(count):
+                memcpy(rows[r].y, y + r * outputs, outputs * sizeof(float))
+        finally:
+            free(x)
         return 0
 
     def __call__(self, x, out=None, *, bint add=False):
@@ -99,6 +139,30 @@ cdef class Matrix:
         if rows:
             with nogil:
                 self.apply(&source[0, 0], x_stride, rows, &target[0, 0], y_stride, add)
+        return out
+
+    def of_rows(self, const float[:, ::1] x, const int[:, ::1] rows, out):
+        """Write to out[i] the map of the one or two rows `rows[i]` of x, laid side by side."""
+        cdef float[:, ::1] target = out
+        cdef Row block[MOST_ROWS]
+        cdef Py_ssize_t i, total = rows.shape[0], last = rows.shape[1] - 1
+        cdef int count = 0
+        if not 0 <= last < 2 or (x.shape[1] * (last + 1), total, self.outputs) != (
+            self.inputs, target.shape[0], target.shape[1]
+        ):
+            raise ValueError("the shapes do not fit the matrix")
+        with nogil:
+            for i in range(total):
+                if not (0 <= rows[i, 0] < x.shape[0] and 0 <= rows[i, last] < x.shape[0]):
+                    with gil:
+                        raise IndexError(f"row {i} names a row that is not there")
+                block[count] = Row(
+                    &x[rows[i, 0], 0], &x[rows[i, last], 0], self.bias, &target[i, 0]
+                )
+                count += 1
+                if count == MOST_ROWS or i + 1 == total:
+                    self.apply_rows(block, count, x.shape[1])
+                    count = 0
         return out
 
 

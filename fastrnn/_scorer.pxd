@@ -5,21 +5,21 @@ from fastrnn._products cimport Matrix
 
 
 cdef enum:
-    BLOCK = 128  # the most parents that one call takes
+    BLOCK = 96  # the most parents that one call takes; at most MOST_ROWS
 
 
 cdef class Scorer:
     cdef const Kernels *k
-    cdef Matrix children, rbm
+    cdef Matrix left, right, rbm
     cdef const float[::1] weights, shift
     cdef const int16_t[::1] fixed_weights
     cdef bint squash, fixed
     cdef float weight, rbm_weight, rbm_bias, fixed_scale
     cdef int width, part_bytes, work_floats
 
-    cdef void store(self, const float *vectors, int count, char *parts) noexcept nogil
+    cdef void store(self, const float *product, char *part) noexcept nogil
     cdef int project(
-        self, const float *vectors, int count, char *parts, float *work
+        self, bint right, const float **vectors, char **parts, int count, float *work
     ) except -1 nogil
     cdef void compose(self, const void **parts, float *parent) noexcept nogil
     cdef int score(self, const void **parts, int count, float *scores, float *work) except -1 nogil

@@ -4,7 +4,8 @@ from fastrnn.arrays import Floats
 class Scorer:
     def __init__(
         self,
-        children: Matrix,
+        left: Matrix,
+        right: Matrix,
         weights: Floats,
         *,
         squash: bool,

@@ -8,31 +8,34 @@ from libc.string cimport memcpy
 
 import numpy as np
 
-from fastrnn._kernels cimport FIXED_LANES, PARENT_UNITS, WIDEST_PARENT, kernels
+from fastrnn._kernels cimport FIXED_LANES, PARENT_UNITS, WIDEST_PARENT, Row, kernels
 
 
 cdef class Scorer:
     """How a parent p is scored: `weight` f(R p), plus `rbm_weight` f(the RBM's log odds).
 
-    f is the sigmoid of equation 8 with `squash`, and otherwise the identity. `children` is
-    [W1 | W2]. `rbm` gives the hidden units' input when s = 0, and `shift` is what s = 1 adds.
+    f is the sigmoid of equation 8 with `squash`, and otherwise the identity. `left` is W1
+    and `right` is W2. `rbm` gives the hidden units' input when s = 0, and `shift` is what s = 1
+    adds.
+
     It is read-only, so threads can share it: each brings `work_floats` of its own to work in.
     """
 
     def __init__(
-        self, Matrix children not None, weights, *, squash, weight=1, Matrix rbm=None, shift=None,
-        rbm_bias=0, rbm_weight=0,
+        self, Matrix left not None, Matrix right not None, weights, *, squash, weight=1,
+        Matrix rbm=None, shift=None, rbm_bias=0, rbm_weight=0,
     ):
-        if children.outputs != 2 * children.inputs or len(weights) != children.inputs or (
+        if {left.inputs, left.outputs, right.inputs, right.outputs} != {len(weights)} or (
             rbm is not None and (rbm.inputs, rbm.outputs) != (len(weights), len(shift))
         ):
             raise ValueError("the weights do not fit each other")
-        if children.inputs > WIDEST_PARENT:
+        if left.inputs > WIDEST_PARENT:
             raise ValueError("the parents are too wide")
-        self.children, self.weights, self.squash, self.weight = children, weights, squash, weight
+        self.left, self.right = left, right
+        self.weights, self.squash, self.weight = weights, squash, weight
         self.rbm, self.shift, self.rbm_bias, self.rbm_weight = rbm, shift, rbm_bias, rbm_weight
-        self.k, self.width, self.fixed = kernels(), children.inputs, children.int8 != NULL
-        self.work_floats = BLOCK * (2 * self.width + (rbm.outputs if rbm else 0))
+        self.k, self.width, self.fixed = kernels(), left.inputs, left.int8 != NULL
+        self.work_floats = BLOCK * (self.width + (rbm.outputs if rbm else 0))
         self.part_bytes = self.width * sizeof(float)
         if self.fixed:
             sizes = np.abs(weights, dtype=float)
@@ -43,25 +46,30 @@ cdef class Scorer:
             self.fixed_weights, self.fixed_scale = padded, unit / PARENT_UNITS
             self.part_bytes = padded.nbytes
 
-    cdef void store(self, const float *vectors, int count, char *parts) noexcept nogil:
-        """Write some products as parts."""
-        cdef Py_ssize_t i
-        if not self.fixed:
-            memcpy(parts, vectors, <size_t>count * self.part_bytes)
-            return
-        for i in range(count):
-            self.k.to_fixed(
-                <int16_t *>(parts + i * self.part_bytes), vectors + i * self.width, self.width
-            )
+    cdef void store(self, const float *product, char *part) noexcept nogil:
+        """Write a product as a part."""
+        if self.fixed:
+            self.k.to_fixed(<int16_t *>part, product, self.width)
+        else:
+            memcpy(part, product, self.part_bytes)
 
     cdef int project(
-        self, const float *vectors, int count, char *parts, float *work
+        self, bint right, const float **vectors, char **parts, int count, float *work
     ) except -1 nogil:
-        """The two parts W1 c and W2 c for each of up to BLOCK vectors c."""
-        cdef float *products = work if self.fixed else <float *>parts
-        self.children.apply(vectors, self.width, count, products, 2 * self.width, False)
-        if self.fixed:
-            self.store(products, 2 * count, parts)
+        """The part W1 c, or with `right` W2 c, for each of up to BLOCK vectors c."""
+        cdef Row rows[BLOCK]
+        cdef int i
+        for i in range(count):
+            rows[i] = Row(vectors[i], NULL, self.left.bias, NULL)
+            if right:
+                rows[i].base = self.right.bias
+            rows[i].y = work + i * self.width if self.fixed else <float *>parts[i]
+        if right:
+            self.right.apply_rows(rows, count, self.width)
+        else:
+            self.left.apply_rows(rows, count, self.width)
+        for i in range(count if self.fixed else 0):
+            self.store(rows[i].y, parts[i])
         return 0
 
     cdef void compose(self, const void **parts, float *parent) noexcept nogil:

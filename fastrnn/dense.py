@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from fastrnn._kernels import SANITIZED
 from fastrnn._products import Matrix, add_outer
 from fastrnn.arrays import Floats, Gradient, Tensors
 
@@ -26,7 +27,9 @@ class Workspace:
 
     def __call__(self, name: str, rows: int, columns: int) -> Floats:
         size = rows * columns
-        if len(self._buffers.get(name, ())) <= size:
+        if SANITIZED:  # no spare room, in which an overrun could hide
+            self._buffers[name] = np.empty(size, np.float32)
+        elif len(self._buffers.get(name, ())) <= size:
             # Mapped pages take no memory until they are written, and all go back when the buffer is
             # outgrown. NumPy's would come 2 MB at a time, and leave holes in the heap.
             self._buffers[name] = _mapped(2 * size + 1)
@@ -49,12 +52,6 @@ class Dense:
     def transposed(self) -> Matrix:
         """The packed weights of the backward pass."""
         return Matrix(self.weights.T, None, self.precision)
-
-    def halves(self) -> list[Matrix]:
-        """The packed weights of the first half of the outputs, and of the second."""
-        biases = [None, None] if self.bias is None else np.split(self.bias, 2)
-        pairs = zip(np.hsplit(self.weights, 2), biases, strict=True)
-        return [Matrix(weights, bias, self.precision) for weights, bias in pairs]
 
     def __call__(self, x: Floats, space: Workspace) -> Floats:
         return self.matrix(x, space(self.name, len(x), self.weights.shape[1]))

@@ -15,6 +15,7 @@ from fastrnn.arrays import bounds_of
 from fastrnn.dense import Workspace
 
 SHAPES = [(1, 1, 1), (3, 5, 2), (13, 100, 37), (25, 16, 64), (101, 161, 97), (9, 600, 33)]
+SHAPES += [(16, 130, 129), (200, 64, 192)]
 
 
 def normal(*shape, seed=0):
@@ -90,7 +91,21 @@ def test_float_products_on_slices(precision, rows, inputs, outputs):
     np.testing.assert_allclose(total, short(x.copy()).T @ short(d_y) + 1, atol=1e-3)
 
 
+@pytest.mark.parametrize("precision", ["int8", "float32", "bfloat16"])
+@pytest.mark.parametrize("sides", [1, 2])
+@pytest.mark.parametrize("width", [1, 19, 64, 75])
+def test_a_product_of_scattered_rows_equals_that_of_their_copy(isa, precision, sides, width):
+    x, matrix = normal(30, width), Matrix(normal(sides * width, 91), normal(91), precision)
+    rows = np.random.default_rng(0).integers(30, size=(200, sides), dtype=np.int32)
+    found = matrix.of_rows(x, rows, np.empty((200, 91), "f"))
+    np.testing.assert_allclose(found, matrix(x[rows].reshape(200, -1)), atol=1e-4)
+
+
 def test_shapes_that_do_not_fit_are_refused():
+    with pytest.raises(IndexError):
+        Matrix(normal(4, 3)).of_rows(normal(5, 2), np.array([[0, 5]], np.int32), normal(1, 3))
+    with pytest.raises(ValueError, match="do not fit"):
+        Matrix(normal(4, 3)).of_rows(normal(5, 2), np.array([[0]], np.int32), normal(1, 3))
     with pytest.raises(ValueError, match="do not fit"):
         Matrix(normal(4, 3))(normal(2, 5))
     with pytest.raises(IndexError):
@@ -106,7 +121,7 @@ def test_tanh(isa):
     x = np.linspace(-20, 20, 4001, dtype="f")[None]
     y, gradient = x.copy(), normal(1, 4001)
     _layers.tanh(y)
-    np.testing.assert_allclose(y, np.tanh(x), atol=1e-4)
+    np.testing.assert_allclose(y, np.tanh(x), atol=5e-5)
     assert np.abs(y).max() <= 1
     expected = gradient * (1 - y**2)
     _layers.tanh_backward(gradient, y)
@@ -121,6 +136,13 @@ def test_cross_entropy(isa, classes):
         -logs[range(9), gold].sum(), abs=1e-3
     )
     np.testing.assert_allclose(scores, np.exp(logs) - np.eye(classes)[gold], atol=1e-5)
+
+
+@pytest.mark.parametrize("classes", [1, 5, 16, 37])
+def test_argmax_takes_the_first_of_equals(isa, classes):
+    for scores in (normal(99, classes) - 9, np.rint(normal(99, classes)).clip(None, 0)):
+        assert _layers.argmax(scores).tolist() == scores.argmax(axis=1).tolist()
+    assert _layers.argmax(np.full((1, classes), np.nan, "f")).tolist() == [0]
 
 
 def test_dropout(isa):
@@ -173,8 +195,9 @@ def test_lstm(isa, reverse, lengths):
         [lstm(table[rows[a:b]][order], recurrent)[order] for a, b in itertools.pairwise(bounds)]
     )
     direct, added, trained, cells = np.empty((4, tokens, 19), "f")
-    _lstm.infer(None, Matrix(recurrent), table, rows, bounds, reverse, None, direct)
-    _lstm.infer(Matrix(weights), Matrix(recurrent), x, rows, bounds, reverse, below, added)
+    _lstm.infer(Matrix(recurrent), table, rows, bounds, reverse, None, direct)
+    stacked = Matrix(np.vstack([weights, recurrent]))
+    _lstm.infer(stacked, x[rows], None, bounds, reverse, below, added)
     _lstm.forward(Matrix(recurrent), table[rows], bounds, reverse, trained, cells)
     for found in (direct, added - below, trained):
         np.testing.assert_allclose(found, expected, atol=5e-4)
@@ -228,7 +251,7 @@ def test_the_rbm_against_a_sum_over_all_hidden_states(isa):
     )
     rbm = {"rbm": Matrix(m, bias), "shift": v, "rbm_bias": prior, "rbm_weight": 1, "weight": 0}
     for squash, expected in ((False, on - off), (True, np.exp(on - np.logaddexp(on, off)))):
-        scorer = Scorer(Matrix(normal(6, 12)), normal(6), squash=squash, **rbm)
+        scorer = Scorer(Matrix(normal(6, 6)), Matrix(normal(6, 6)), normal(6), squash=squash, **rbm)
         np.testing.assert_allclose(scorer(p), expected, atol=2e-4)
 
 
@@ -245,17 +268,14 @@ def fixed_point_twin(*parts):
 @pytest.mark.parametrize("width", [1, 21, 48, 100, 128, 1024])
 def test_parents_and_their_scores_in_fixed_point(isa, width):
     pairs, weights = 200, normal(width)
-    children, leaves = (
-        Matrix(normal(width, 2 * width) / width**0.5, None, "int8"),
-        normal(400, width),
-    )
+    left, right = (Matrix(w / width**0.5, None, "int8") for w in normal(2, width, width))
+    leaves = normal(400, width)
     before, after = normal(3 * pairs, width, seed=1), normal(3 * pairs, width, seed=2)
     before[0], after[2], before[3] = 1e6, 1e6, -40
     _, vectors, scores = Chart().search(
-        Scorer(children, weights, squash=False), leaves, before, after, bounds_of([2] * pairs)
+        Scorer(left, right, weights, squash=False), leaves, before, after, bounds_of([2] * pairs)
     )
-    products = children(leaves)
-    parts = products[::2, :width], products[1::2, width:], before[::3], after[2::3]
+    parts = left(leaves[::2]), right(leaves[1::2]), before[::3], after[2::3]
     np.testing.assert_array_equal(vectors[::3], fixed_point_twin(*parts))
     np.testing.assert_allclose(vectors[::3], np.tanh(sum(parts)), atol=0.008)
     np.testing.assert_allclose(scores, vectors[::3] @ weights, atol=1e-4 * width + 1e-3)

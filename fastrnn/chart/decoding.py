@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastrnn import _spans
+from fastrnn import _layers, _spans
 from fastrnn._trees import choose_chains
 from fastrnn.arrays import Floats, Ints, bounds_of
 from fastrnn.chart.model import ChartModel
@@ -118,9 +118,7 @@ class Decoder:
         forced = np.zeros(len(nodes), bool)
         for span in required:
             forced |= (nodes[:, [SENTENCE, START, END]] == span).all(axis=1)
-        labels = network.chain(
-            network.label_inputs(vectors, network.label_rows(nodes), space), space
-        )
+        labels = network.label_scores(vectors, nodes, space)
         doubts = np.where(forced, np.float32(0), np.float32(0.5))
         chains = choose_chains(
             labels,
@@ -132,5 +130,5 @@ class Decoder:
         )
         if self.search.score_labels:
             scores = scores + _label_scores(labels, nodes, chains, inventory.first_phrase)
-        tags = network.tag(leaves, space).argmax(axis=1).astype(np.int32)
+        tags = _layers.argmax(network.tag(leaves, space))
         return Decoded(tags, scores, nodes, chains, labels, likely, forced)

@@ -82,9 +82,20 @@ class BiLstm:
         return x[:, half:] if reverse else x[:, :half]
 
     @cached_property
-    def _upper_inputs(self) -> list[list[Matrix]]:
-        """For each layer above the first, each direction's half of its input weights."""
-        return [dense.halves() for dense in self.inputs[1:]]
+    def _stacked(self) -> list[list[Matrix]]:
+        """For each upper layer, each direction's input weights over its recurrent ones."""
+        return [
+            [
+                Matrix(np.vstack([weights, recurrent.weights]), bias, dense.precision)
+                for weights, bias, recurrent in zip(
+                    np.hsplit(dense.weights, 2),
+                    np.split(np.asarray(dense.bias), 2),
+                    both,
+                    strict=True,
+                )
+            ]
+            for dense, both in zip(self.inputs[1:], self.recurrent[1:], strict=True)
+        ]
 
     def _leaves(self, total: Floats, space: Workspace) -> Floats:
         leaves = self.leaf(total, space)
@@ -94,14 +105,14 @@ class BiLstm:
     def encode(self, table: Floats, rows: Ints, bounds: Ints, space: Workspace) -> Floats:
         """The leaves."""
         total, spare = (space(name, len(rows), 2 * self.width) for name in ("total", "spare"))
-        half, in_order = self._halves, np.arange(len(rows), dtype=np.int32)
+        half = self._halves
         for reverse, dense in zip((False, True), self.recurrent[0], strict=True):
             gates, out = half(table, reverse), half(total, reverse)
-            _lstm.infer(None, dense.matrix, gates, rows, bounds, reverse, None, out)
-        for both_inputs, both in zip(self._upper_inputs, self.recurrent[1:], strict=True):
-            for reverse, inputs, dense in zip((False, True), both_inputs, both, strict=True):
+            _lstm.infer(dense.matrix, gates, rows, bounds, reverse, None, out)
+        for both in self._stacked:
+            for reverse, matrix in zip((False, True), both, strict=True):
                 below, out = half(total, reverse), half(spare, reverse)
-                _lstm.infer(inputs, dense.matrix, total, in_order, bounds, reverse, below, out)
+                _lstm.infer(matrix, total, None, bounds, reverse, below, out)
             total, spare = spare, total
         return self._leaves(total, space)
 

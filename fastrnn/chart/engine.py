@@ -24,8 +24,8 @@ from fastrnn.request import Request, Sentence
 from fastrnn.threads import one_blas_thread
 from fastrnn.tree import Tree
 
-# Tokens that go through the network together. They share one table of distinct words.
-BATCH_TOKENS = 1536
+# Tokens that go through the network together, and batches that share a table of distinct words.
+BATCH_TOKENS, BATCHES_IN_TABLE = 2048, 6
 # Binarizations of one tree fill a beam, so it must be wider than the list that comes from it.
 BEAM_FOR_EACH_RESULT = 2
 
@@ -100,11 +100,14 @@ class ChartEngine:
         pieces, encoder = request.pieces(), self.decoder.network.encoder
         order = np.argsort(-np.diff(pieces), kind="stable")
         all_starts, all_lengths = pieces[order], np.diff(pieces)[order]
-        for batch in _groups(all_lengths, size):
-            starts, lengths = all_starts[batch], all_lengths[batch]
+        # With given tags, no two tokens share a row.
+        for group in _groups(all_lengths, size * (BATCHES_IN_TABLE if request.tags is None else 1)):
+            starts, lengths = all_starts[group], all_lengths[group]
             table, rows = self._word_table(request, runs(starts, lengths).astype(np.int32))
-            bounds = bounds_of(lengths)
-            yield starts, bounds, encoder.encode(table, rows, bounds, scratch.space)
+            for batch in _groups(lengths, size):
+                bounds = bounds_of(lengths[batch])
+                own, rows = rows[: bounds[-1]], rows[bounds[-1] :]
+                yield starts[batch], bounds, encoder.encode(table, own, bounds, scratch.space)
 
     def _decoded(self, request: Request, trees: int) -> Iterator[tuple[Ints, Ints, Decoded]]:
         """Each batch's first tokens, all its tokens, and its binary trees."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -70,11 +71,12 @@ class Network:
     def scorer(self, rbm: bool = False, precision: str | None = None) -> Scorer:
         """How the chart scores a parent, with or without the model's RBM."""
         a, tensors, precision = self.architecture, self.tensors, precision or self.precision
-        children = Matrix(np.hstack(np.split(self.children.weights, 2)), None, precision)
+        left, right = (Matrix(half, None, precision) for half in np.split(self.children.weights, 2))
         if not rbm:
-            return Scorer(children, tensors["score"], squash=a.squash)
+            return Scorer(left, right, tensors["score"], squash=a.squash)
         return Scorer(
-            children,
+            left,
+            right,
             tensors["score"],
             squash=a.squash,
             weight=a.network_weight,
@@ -101,13 +103,28 @@ class Network:
             _layers.add_rows(self.tensors[table], ids, words)
         return words
 
+    @cached_property
+    def _of_pairs(self) -> Matrix:
+        """With a wide context, W3, W4 and the keys all read the same input: one product."""
+        layers = [dense for dense in (self.before, self.after, self.keys) if dense]
+        biases = [np.zeros(d.weights.shape[1], "f") if d.bias is None else d.bias for d in layers]
+        return Matrix(np.hstack([d.weights for d in layers]), np.hstack(biases), self.precision)
+
     def context(self, leaves: Floats, bounds: Ints, space: Workspace) -> Context:
         """Everything about a span that does not depend on how it is split."""
-        pairs = space("pairs", len(leaves) + len(bounds) - 1, 2 * self.architecture.width)
+        width = self.architecture.width
+        pairs = space("pairs", len(leaves) + len(bounds) - 1, 2 * width)
         _spans.pair_leaves(leaves, self.tensors["edges"], bounds, pairs)
-        before = self.before(pairs[:, self._before_part], space)
-        after = self.after(pairs[:, self._after_part], space)
-        keys = self.keys(pairs, space) if self.keys else None
+        if self.architecture.wide_context:
+            y = self._of_pairs(pairs, space("of pairs", len(pairs), self._of_pairs.outputs))
+            before, after = y[:, :width], y[:, width : 2 * width]
+            keys = y[:, 2 * width :] if self.keys else None
+        else:
+            before, after = (
+                self.before(pairs[:, :width], space),
+                self.after(pairs[:, width:], space),
+            )
+            keys = self.keys(pairs, space) if self.keys else None
         scores = None if keys is None else _spans.score_spans(keys, bounds, space)
         return Context(bounds, leaves, pairs, before, after, keys, scores)
 
@@ -158,6 +175,11 @@ class Network:
         if self.architecture.label_context:
             return np.stack([rows, rows - nodes[:, UP]], axis=1)
         return rows[:, None]
+
+    def label_scores(self, vectors: Floats, nodes: Ints, space: Workspace) -> Floats:
+        """Each node's score for each chain."""
+        scores = space("chain", len(nodes), self.chain.weights.shape[1])
+        return self.chain.matrix.of_rows(vectors, self.label_rows(nodes), scores)
 
     def label_inputs(self, vectors: Floats, rows: Ints, space: Workspace) -> Floats:
         """The input of the label softmax."""

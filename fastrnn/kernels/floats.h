@@ -41,13 +41,8 @@ static float softmax(float *x, int n) {
 
 static int argmax(const float *x, int n) {
     float top = largest(x, n);
-    int best = 0;
-    for (int i = 0; i < n; i++) best |= x[i] == top ? i : 0;
-    if (best < n && x[best] == top) return best;
-    /* Ties mixed their positions, or there is a NaN. */
-    for (int i = 0; i < n; i++)
-        if (x[i] == top) return i;
-    return 0;
+    EACH(n, const int lane = vfind(LOAD(x), top); if (lane < m) return i + lane);
+    return 0; /* there is a NaN */
 }
 
 static void dropout(float *x, int n, float rate, uint32_t seed) {

@@ -1,8 +1,7 @@
 /* Int8 products. Each input row and each weight column has its own scale, and the sums are exact
    integers, so a row's result never depends on the other rows. */
 
-#define PANEL (2 * LANES) /* weight columns that one tile computes */
-#define BLOCK_ROWS 96     /* input rows quantised at a time */
+#define PANEL (2 * LANES) /* weight columns that are stored together */
 
 /* Without a dot instruction, eight products are summed in 16 bits: of each RUN of inputs, the first
    two of every four, or the last two. A column's scale keeps the positive weights of such a group
@@ -101,78 +100,117 @@ INLINE void store_inputs(input_t *to, vec x) {
 #endif
 }
 
-/* Returns the row's scale. */
-INLINE float quantise(input_t *to, const float *x, int n) {
-    vec top = vset(1e-20f);
-    EACH(n, top = vmax(vabs(LOAD(x)), top));
-    float size = vlargest(top);
-    vec inverse = vset(127 / size);
-    EACH(n, store_inputs(to + i, vmul(LOAD(x), inverse)));
-    return size / 127;
+/* Four vectors at once share their packing and their store. */
+INLINE void store_four(input_t *to, const float *x, vec inverse) {
+#if LANES > 4
+#define WHOLE(j) OP(cvtps_epi32)(vadd(vmul(vload(x + j * LANES, LANES), inverse), vset(128)))
+    const ivec bytes = OP(packus_epi16)(OP(packs_epi32)(WHOLE(0), WHOLE(1)),
+                                        OP(packs_epi32)(WHOLE(2), WHOLE(3)));
+#endif
+#if LANES == 16
+    const ivec order = OP(setr_epi32)(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
+    OP(storeu_si512)(to, OP(permutexvar_epi32)(order, bytes));
+#elif LANES == 8
+    const ivec order = OP(setr_epi32)(0, 4, 1, 5, 2, 6, 3, 7);
+    OP(storeu_si256)((ivec *)to, OP(permutevar8x32_epi32)(bytes, order));
+#else
+    EACH(4 * LANES, store_inputs(to + i, vmul(LOAD(x), inverse)));
+#endif
 }
 
-#if LANES > 4
+/* It may write up to a vector past the end. */
+INLINE void store_scaled(input_t *to, const float *x, int n, vec inverse) {
+    for (; n >= 4 * LANES; n -= 4 * LANES, x += 4 * LANES, to += 4 * LANES)
+        store_four(to, x, inverse);
+    EACH(n, store_inputs(to + i, vmul(LOAD(x), inverse)));
+}
+
+INLINE vec largest_sizes(vec top, const float *x, int n) {
+#define SIZES(j) vabs(vload(x + j * LANES, LANES))
+    for (; n >= 4 * LANES; n -= 4 * LANES, x += 4 * LANES)
+        top = vmax(vmax(vmax(SIZES(0), SIZES(1)), vmax(SIZES(2), SIZES(3))), top);
+    EACH(n, top = vmax(vabs(LOAD(x)), top));
+    return top;
+}
+
+/* A row's scale is found while the row before it is converted, so that neither waits. */
+INLINE void quantise(input_t *to, float *scales, const Row *rows, int count, int split, int inputs,
+                     int depth) {
+    vec inverse = vset(0);
+    for (int r = 0; r <= count; r++) {
+        const vec previous = inverse;
+        if (r < count) {
+            const vec top = largest_sizes(vset(1e-20f), rows[r].head, split);
+            const float size = vlargest(largest_sizes(top, rows[r].tail, inputs - split));
+            scales[r] = size / 127, inverse = vset(127 / size);
+        }
+        if (r) {
+            store_scaled(to, rows[r - 1].head, split, previous);
+            store_scaled(to + split, rows[r - 1].tail, inputs - split, previous);
+            to += depth;
+        }
+    }
+}
+
+/* A tile's sums fill the registers: so many rows, by so many vectors of columns. */
 #ifdef DOT4
-#define TILE_ROWS (LANES == 16 ? 12 : 4)
+#define TILE_ROWS 6
+#define TILE_VECTORS (LANES / 4)
 #else
 #define TILE_ROWS (LANES == 16 ? 8 : 4)
+#define TILE_VECTORS 2
 #endif
+#define OVER_TILE                             \
+    UNROLL for (int r = 0; r < rows; r++)     \
+        UNROLL for (int v = 0; v < vectors; v++)
 
+#if LANES > 4
 INLINE ivec four_inputs(const input_t *x) {
     int32_t four;
     memcpy(&four, x, 4);
     return OP(set1_epi32)(four);
 }
 
-INLINE void tile_sums(vec out[][2], const int rows, const input_t *x, const Int8Layout *w,
-                      int column) {
-    const weight_t *panel = w->weights + (size_t)column * w->depth;
+INLINE void tile_sums(vec out[][TILE_VECTORS], const int rows, const int vectors, const input_t *x,
+                      const Int8Layout *w, int column) {
+#define WEIGHTS(k) iload(panel + v / 2 * PANEL * depth + (k) * PANEL + v % 2 * 4 * LANES)
     const ptrdiff_t depth = w->depth;
-    ivec low[TILE_ROWS], high[TILE_ROWS];
-    UNROLL for (int r = 0; r < rows; r++) {
-        low[r] = iload(w->offsets + column);
-        high[r] = iload(w->offsets + column + LANES);
-    }
+    const weight_t *panel = w->weights + column * depth;
+    ivec sums[TILE_ROWS][TILE_VECTORS], weights[TILE_VECTORS];
+    OVER_TILE sums[r][v] = iload(w->offsets + column + v * LANES);
 #ifdef DOT4
-    for (const input_t *end = x + depth; x < end; x += 4, panel += 4 * PANEL) {
-        ivec w_low = iload(panel), w_high = iload(panel + 4 * LANES);
-        UNROLL for (int r = 0; r < rows; r++) {
-            ivec inputs = four_inputs(x + r * depth);
-            low[r] = DOT4(low[r], inputs, w_low);
-            high[r] = DOT4(high[r], inputs, w_high);
-            PIN(low[r]);
-            PIN(high[r]);
+    const input_t *end = x + depth;
+    do {
+        UNROLL for (int v = 0; v < vectors; v++) weights[v] = WEIGHTS(0);
+        OVER_TILE {
+            sums[r][v] = DOT4(sums[r][v], four_inputs(x + r * depth), weights[v]);
+            PIN(sums[r][v]);
         }
-    }
+        x += 4, panel += 4 * PANEL;
+    } while (x < end);
 #else
     for (const input_t *end = x + depth; x < end; x += RUN, panel += RUN * PANEL) {
-        ivec short_low[TILE_ROWS], short_high[TILE_ROWS];
+        ivec low[TILE_ROWS], high[TILE_ROWS];
         UNROLL for (int k = 0; k < RUN; k += 4) {
-            ivec w_low = iload(panel + k * PANEL), w_high = iload(panel + k * PANEL + 4 * LANES);
+            UNROLL for (int v = 0; v < 2; v++) weights[v] = WEIGHTS(k);
             UNROLL for (int r = 0; r < rows; r++) {
                 ivec inputs = four_inputs(x + r * depth + k);
-                ivec a = OP(maddubs_epi16)(inputs, w_low), b = OP(maddubs_epi16)(inputs, w_high);
-                short_low[r] = k ? OP(add_epi16)(short_low[r], a) : a;
-                short_high[r] = k ? OP(add_epi16)(short_high[r], b) : b;
-                PIN_IN_ORDER(short_low[r], short_high[r]);
+                ivec a = OP(maddubs_epi16)(inputs, weights[0]);
+                ivec b = OP(maddubs_epi16)(inputs, weights[1]);
+                low[r] = k ? OP(add_epi16)(low[r], a) : a;
+                high[r] = k ? OP(add_epi16)(high[r], b) : b;
+                PIN_IN_ORDER(low[r], high[r]);
             }
         }
-        UNROLL for (int r = 0; r < rows; r++) {
-            low[r] = OP(add_epi32)(low[r], OP(madd_epi16)(short_low[r], OP(set1_epi16)(1)));
-            high[r] = OP(add_epi32)(high[r], OP(madd_epi16)(short_high[r], OP(set1_epi16)(1)));
-        }
+        OVER_TILE sums[r][v] =
+            OP(add_epi32)(sums[r][v], OP(madd_epi16)(v ? high[r] : low[r], OP(set1_epi16)(1)));
     }
 #endif
-    UNROLL for (int r = 0; r < rows; r++) {
-        out[r][0] = OP(cvtepi32_ps)(low[r]);
-        out[r][1] = OP(cvtepi32_ps)(high[r]);
-    }
+    OVER_TILE out[r][v] = OP(cvtepi32_ps)(sums[r][v]);
 }
 #else
-#define TILE_ROWS 4
-
-INLINE void tile_sums(vec out[][2], const int rows, const input_t *x, const Int8Layout *w,
-                      int column) {
+INLINE void tile_sums(vec out[][TILE_VECTORS], const int rows, const int vectors, const input_t *x,
+                      const Int8Layout *w, int column) {
     const int depth = w->depth;
     for (int r = 0; r < rows; r++, x += depth) {
         const weight_t *panel = w->weights + (size_t)column * depth;
@@ -180,57 +218,53 @@ INLINE void tile_sums(vec out[][2], const int rows, const input_t *x, const Int8
         for (int k = 0; k < depth; k++) {
             UNROLL for (int n = 0; n < PANEL; n++) sums[n] += x[k] * panel[n * depth + k];
         }
-        for (int n = 0; n < PANEL; n++) out[r][n / LANES].f[n % LANES] = (float)sums[n];
+        for (int n = 0; n < vectors * LANES; n++) out[r][n / LANES].f[n % LANES] = (float)sums[n];
     }
 }
 #endif
 
-/* Computes `rows` rows of one panel and stores those that exist. */
-INLINE void tile(const int rows, const input_t *x, const float *x_scales, const Int8Layout *w,
-                 const Product *p, int row, int column, int columns) {
-    vec sums[TILE_ROWS][2];
-    tile_sums(sums, rows, x, w, column);
-    float *y = p->y + row * p->y_stride + column;
-    const float *base = p->bias ? p->bias + column : y;
-    const ptrdiff_t y_stride = p->y_stride, base_stride = p->bias ? 0 : y_stride;
-#define FINISH(m)                                                                              \
-    {                                                                                          \
-        const vec scales = vmul(vload(w->scales + column + at, LANES), vset(x_scales[r]));     \
-        const vec start = vload(base + r * base_stride + at, m);                               \
-        vstore(y + r * y_stride + at, vfma(sums[r][at / LANES], scales, start), m);            \
-    }
-    /* Without a branch for each vector, the sums of a whole tile stay in their registers. */
-    if (columns >= PANEL && row + rows <= p->rows) {
-        UNROLL for (int r = 0; r < rows; r++)
-            UNROLL for (int at = 0; at < PANEL; at += LANES) FINISH(LANES)
-        return;
-    }
-    UNROLL for (int r = 0; r < rows; r++)
-        UNROLL for (int at = 0; at < PANEL; at += LANES)
-            if (at < columns && row + r < p->rows) FINISH(smaller(columns - at, LANES))
-}
-
-static int int8_product(const Packed *packed, const Product *product) {
-    const Int8Layout w = int8_layout(packed);
-    const Product p = *product;
-    float scales[BLOCK_ROWS];
-    input_t *block = calloc(smaller(round_up(p.rows, 4), BLOCK_ROWS), w.depth * sizeof(input_t));
-    if (!block) return -1;
-    for (int first = 0; first < p.rows; first += BLOCK_ROWS) {
-        const int rows = smaller(BLOCK_ROWS, p.rows - first);
-        for (int r = 0; r < rows; r++)
-            scales[r] = quantise(block + r * w.depth, p.x + (first + r) * p.x_stride, packed->inputs);
-        for (int column = 0; column < packed->outputs; column += PANEL) {
-#define TILES(size)                                                                       \
-    for (; size <= TILE_ROWS && r + size - 4 < rows; r += size)                            \
-    tile(smaller(size, TILE_ROWS), block + r * w.depth, scales + r, &w, &p, first + r, column, \
-         packed->outputs - column)
-            int r = 0;
-            TILES(12);
-            TILES(8);
-            TILES(4);
+/* Computes one tile, and stores those of its columns that exist. */
+INLINE void tile(const int rows, const int vectors, const input_t *x, const float *x_scales,
+                 const Int8Layout *w, const Row *to, int column, const int columns) {
+    vec sums[TILE_ROWS][TILE_VECTORS];
+    tile_sums(sums, rows, vectors, x, w, column);
+    const float *w_scales = w->scales + column;
+    UNROLL for (int r = 0; r < rows; r++) {
+        const float *base = to[r].base + column;
+        float *y = to[r].y + column;
+        const vec x_scale = vset(x_scales[r]);
+        UNROLL for (int i = 0; i < vectors * LANES; i += LANES) {
+            const int m = smaller(columns - i, LANES);
+            const vec scales = vmul(vload(w_scales + i, LANES), x_scale);
+            if (m > 0) STORE(y, vfma(sums[r][i / LANES], scales, LOAD(base)));
         }
     }
-    free(block);
+}
+
+/* All the rows of some columns, in the tallest tiles that fit. */
+INLINE void tiles(const int vectors, const input_t *x, const float *x_scales, const Int8Layout *w,
+                  const Row *rows, int count, int column, const int columns) {
+#define TILES(size)                      \
+    for (; r + size <= count; r += size) \
+    tile(size, vectors, x + r * w->depth, x_scales + r, w, rows + r, column, columns)
+    int r = 0;
+    TILES(TILE_ROWS);
+    TILES(TILE_ROWS / 2);
+    TILES(1);
+}
+
+static int int8_product(const Packed *packed, const Row *rows, int count, int split) {
+    const Int8Layout w = int8_layout(packed);
+    const int wide = TILE_VECTORS * LANES, outputs = packed->outputs;
+    float scales[MOST_ROWS];
+    input_t *x = calloc((size_t)count * w.depth + LANES, sizeof(input_t));
+    if (!x) return -1;
+    quantise(x, scales, rows, count, split, packed->inputs, w.depth);
+    int column = 0;
+    for (; column + wide <= outputs; column += wide)
+        tiles(TILE_VECTORS, x, scales, &w, rows, count, column, wide);
+    for (; column < outputs; column += PANEL)
+        tiles(2, x, scales, &w, rows, count, column, outputs - column);
+    free(x);
     return 0;
 }

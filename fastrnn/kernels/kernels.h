@@ -13,12 +13,28 @@
 #endif
 #endif
 
+/* Under AddressSanitizer, buffers keep no spare room in which an overrun could hide. */
+#ifdef __SANITIZE_ADDRESS__
+#define FASTRNN_SANITIZED 1
+#else
+#define FASTRNN_SANITIZED 0
+#endif
+
 /* A span score at or below this rules the span out. */
 #define RULED_OUT -1e9f
 /* In fixed point, a parent counts in these units, and a vector is padded to so many lanes. */
 #define PARENT_UNITS 4096
 #define FIXED_LANES 16
 #define WIDEST_PARENT 1024
+/* The most rows that one int8 product takes. */
+#define MOST_ROWS 96
+
+/* Starts to bring n floats into the cache. */
+static inline void prefetch(const float *x, int n) {
+#ifdef __GNUC__
+    for (int i = 0; i < n; i += 16) __builtin_prefetch(x + i, 0, 2);
+#endif
+}
 
 /* A packed (inputs x outputs) matrix. */
 typedef struct {
@@ -34,6 +50,12 @@ typedef struct {
     int rows;
 } Product;
 
+/* One row of y = base + [head | tail] W. Its parts may lie anywhere, and `base` may be `y`. */
+typedef struct {
+    const float *head, *tail, *base;
+    float *y;
+} Row;
+
 typedef struct {
     float rate, gradient_scale, beta1, beta2, epsilon, keep;
 } AdamStep;
@@ -45,7 +67,8 @@ typedef struct {
     /* Element (k, n) is w[k * k_stride + n * n_stride]. `packed->data` arrives zeroed. Both of
        these return -1 when out of memory. */
     int (*int8_pack)(Packed *packed, const float *w, ptrdiff_t k_stride, ptrdiff_t n_stride);
-    int (*int8_product)(const Packed *packed, const Product *product);
+    /* A row's first `split` inputs are its head. */
+    int (*int8_product)(const Packed *packed, const Row *rows, int count, int split);
 
     float (*dot)(const float *a, const float *b, int n);
     /* y += scale * x */

@@ -27,6 +27,7 @@ INLINE void vstore(float *p, vec x, int m) {
 INLINE vec vfirst(vec x, int m, vec rest) {
     return m == LANES ? x : OP(mask_mov_ps)(rest, FIRST(m), x);
 }
+#define equal_lanes(a, b) OP(cmp_ps_mask)(a, b, _CMP_EQ_OQ)
 #define vsum OP(reduce_add_ps)
 #define vlargest OP(reduce_max_ps)
 
@@ -48,6 +49,7 @@ INLINE void vstore(float *p, vec x, int m) {
 INLINE vec vfirst(vec x, int m, vec rest) {
     return m == LANES ? x : OP(blendv_ps)(rest, x, as_floats(FIRST(m)));
 }
+#define equal_lanes(a, b) OP(movemask_ps)(OP(cmp_ps)(a, b, _CMP_EQ_OQ))
 #define REDUCTION(name, op)                                                      \
     INLINE float name(vec x) {                                                   \
         __m128 half = op(_mm256_castps256_ps128(x), _mm256_extractf128_ps(x, 1)); \
@@ -68,10 +70,22 @@ REDUCTION(vlargest, _mm_max_ps)
 #define vmin OP(min_ps)
 #define vmax OP(max_ps)
 #define vsqrt OP(sqrt_ps)
+#define vabs(x) OP(andnot_ps)(vset(-0.0f), x)
 /* A float's bits as a number, and back: the exponent arithmetic of exp and log. */
 #define vfrom_bits(x) OP(cvtepi32_ps)(as_ints(x))
 #define vto_bits(x) as_floats(OP(cvtps_epi32)(x))
 #define vsubtract_bits(a, b) as_floats(OP(sub_epi32)(as_ints(a), as_ints(b)))
+/* The first lane that holds this value, or LANES. */
+INLINE int vfind(vec x, float value) {
+    const unsigned long lanes = equal_lanes(x, vset(value)) | 1u << LANES;
+#ifdef _MSC_VER
+    unsigned long first;
+    _BitScanForward(&first, lanes);
+    return (int)first;
+#else
+    return __builtin_ctzl(lanes);
+#endif
+}
 
 #else /* Plain C, in a shape that compilers turn into SSE2 or NEON. */
 typedef union {
@@ -96,11 +110,17 @@ LANEWISE(vfma(vec a, vec b, vec c), y.f[l] = a.f[l] * b.f[l] + c.f[l])
 LANEWISE(vmin(vec a, vec b), y.f[l] = a.f[l] < b.f[l] ? a.f[l] : b.f[l])
 LANEWISE(vmax(vec a, vec b), y.f[l] = a.f[l] > b.f[l] ? a.f[l] : b.f[l])
 LANEWISE(vsqrt(vec a), y.f[l] = sqrtf(a.f[l]))
+LANEWISE(vabs(vec a), y.f[l] = fabsf(a.f[l]))
 LANEWISE(vfrom_bits(vec a), y.f[l] = (float)a.i[l])
 LANEWISE(vto_bits(vec a), y.i[l] = (int32_t)a.f[l])
 LANEWISE(vsubtract_bits(vec a, vec b), y.u[l] = a.u[l] - b.u[l])
 INLINE void vstore(float *p, vec x, int m) {
     for (int l = 0; l < m; l++) p[l] = x.f[l];
+}
+INLINE int vfind(vec x, float value) {
+    int l = 0;
+    while (l < LANES && x.f[l] != value) l++;
+    return l;
 }
 INLINE float vsum(vec x) { return (x.f[0] + x.f[2]) + (x.f[1] + x.f[3]); }
 INLINE float vlargest(vec x) {
@@ -130,18 +150,21 @@ INLINE int round_up(int n, int unit) { return (n + unit - 1) / unit * unit; }
 INLINE int smaller(int a, int b) { return a < b ? a : b; }
 /* Adding 1.5 * 2^23 leaves no bits for a fraction. */
 INLINE vec vround(vec x) { return vsub(vadd(x, vset(12582912.0f)), vset(12582912.0f)); }
-INLINE vec vabs(vec x) { return vmax(x, vsub(vset(0), x)); }
 
-/* Lambert's continued fraction, cut at degree 7: within 1e-4. A NaN stays a NaN. */
-INLINE vec vtanh(vec x) {
-    x = vmax(vset(-4.97f), vmin(vset(4.97f), x));
+/* A minimax fit of degree 5 over 4 on [-5, 5]. TANH_SCALE times this is within 5e-5 of
+   tanh(x / unit), once divided by `unit`. A NaN stays a NaN. */
+#define TANH_SCALE 0.05181878f
+INLINE vec tanh_ratio(vec x, const float unit) {
+    const float u = unit * unit;
+    x = vmax(vset(-5 * unit), vmin(vset(5 * unit), x));
     vec s = vmul(x, x);
-    vec top = vfma(vfma(vadd(s, vset(378)), s, vset(17325)), s, vset(135135));
-    vec bottom = vfma(vfma(vfma(s, vset(28), vset(3150)), s, vset(62370)), s, vset(135135));
+    vec top = vfma(vadd(s, vset(155.31454f * u)), s, vset(1526.5416f * u * u));
+    vec bottom = vfma(vadd(s, vset(34.377357f * u)), s, vset(79.118544f * u * u));
     return vdiv(vmul(x, top), bottom);
 }
 
-INLINE vec vsigmoid(vec x) { return vfma(vtanh(vmul(x, vset(0.5f))), vset(0.5f), vset(0.5f)); }
+INLINE vec vtanh(vec x) { return vmul(tanh_ratio(x, 1), vset(TANH_SCALE)); }
+INLINE vec vsigmoid(vec x) { return vfma(tanh_ratio(x, 2), vset(TANH_SCALE / 4), vset(0.5f)); }
 
 /* exp of x clamped to [-30, 30], which keeps later products clear of denormals. */
 INLINE vec vexp(vec x) {

@@ -7,6 +7,9 @@
 
 #ifdef TARGET
 #include <immintrin.h>
+#ifdef _MSC_VER
+#include <intrin.h>
+#endif
 #endif
 
 #define PRAGMA(text) _Pragma(#text)
