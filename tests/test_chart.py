@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from chart_twin import Sentence, all_trees, parents, random_model, sigmoid
+from chart_twin import Sentence, all_trees, log_softmax, parents, random_model, sigmoid
 
+from fastrnn import _spans
 from fastrnn.arrays import Rows
 from fastrnn.chart.decoding import Decoder, Search
-from fastrnn.chart.losses import Objective, loss_and_gradient, rival_trees
+from fastrnn.chart.losses import Lesson, Objective, loss_and_gradient, rival_trees
 from fastrnn.chart.network import END, SENTENCE, START, UP, Network, scratch
 from fastrnn.chart.nudging import nudged_leaves
 from fastrnn.dense import Workspace
@@ -174,6 +175,36 @@ def test_gradients_under_dropout(recipe, sample):
     gradient = run(model.tensors)[1]
     del gradient["score"]
     check_gradient(lambda tensors: run(tensors)[0], model.tensors, gradient, 5e-3, 2e-2)
+
+
+def lesson_of(model, batch, share):
+    """A model's own probabilities."""
+    network, space = Network(model.architecture, model.tensors, "float32"), Workspace()
+    c = context_of(network, batch)
+    chains = network.label_scores(network.compose(c, batch.nodes).vectors, batch.nodes, space)
+    spans = c.keys is not None and _spans.weigh_spans(c.span_scores, c.bounds, 0, space)[0]
+    tags = network.tag(c.leaves, space)
+    return Lesson(share, spans, np.exp(log_softmax(chains)), np.exp(log_softmax(tags)))
+
+
+def test_a_lesson_moves_its_share_of_each_target(recipe, sample):
+    model, batch, _ = setting_for(recipe, sample, [6, 4])
+
+    def run(tensors, share):
+        network = Network(
+            model.architecture, {n: x.astype("f") for n, x in tensors.items()}, "float32"
+        )
+        taught = batch._replace(lesson=lesson_of(model, batch, share) if share else None)
+        return loss_and_gradient(network, taught, Objective(dropout=0), 0, batch.nodes[:0])
+
+    # A model has nothing to learn from itself, so only the gold trees' share is left.
+    plain, softened = (run(model.tensors, share)[1] for share in (0, 0.75))
+    for name in plain:
+        tensor = model.tensors[name]
+        expected = dense(plain[name], tensor) / 4
+        np.testing.assert_allclose(dense(softened[name], tensor), expected, atol=1e-3)
+    del softened["score"]
+    check_gradient(lambda tensors: run(tensors, 0.75)[0], model.tensors, softened, 5e-3, 2e-2)
 
 
 def test_the_nudge_is_the_gradient_of_the_confident_scores(recipe, sample):

@@ -25,6 +25,15 @@ class Objective:
     dropout: float = setting(0.3, "share of each encoder layer's input that is dropped", 0, 0.9)
 
 
+class Lesson(NamedTuple):
+    """Another model's probabilities, which take this share of each target from the gold trees."""
+
+    share: float
+    spans: Floats  # for each cell
+    chains: Floats  # for each node
+    tags: Floats  # for each token
+
+
 class Batch(NamedTuple):
     """Gold trees, longest first. `nodes` and `chains` have a row a node; the rest, a token."""
 
@@ -34,6 +43,24 @@ class Batch(NamedTuple):
     tags: Ints
     nodes: Ints
     chains: Ints
+    lesson: Lesson | None = None
+
+
+def _softening(gold: np.typing.NDArray[np.integer], taught: Floats, share: float) -> Floats:
+    """What softer targets add to the gradient of some scores. `gold` indexes them as one row."""
+    change = np.float32(-share) * taught
+    change.reshape(-1)[gold] += share
+    return change
+
+
+def _cross_entropy(scores: Floats, gold: Ints, taught: Floats | None, share: float) -> float:
+    """The summed softmax loss. `scores` becomes its gradient."""
+    if taught is None:
+        return _layers.cross_entropy(scores, gold)
+    change = _softening(np.arange(0, scores.size, scores.shape[1]) + gold, taught, share)
+    loss = float(np.vdot(change, scores)) + _layers.cross_entropy(scores, gold)
+    scores += change
+    return loss
 
 
 def rival_trees(
@@ -84,6 +111,7 @@ def loss_and_gradient(
     Each tree is composed from its own children. The rivals are searched for unless they are given.
     """
     space, gold, gradient = scratch.space, batch.nodes, Gradient()
+    share, taught_spans, taught_chains, taught_tags = batch.lesson or (0.0, None, None, None)
     words = network.embed(batch.features, batch.hints, space)
     leaves, encoder_backward = network.encoder.train(
         words, batch.bounds, space, objective.dropout, seed
@@ -111,18 +139,22 @@ def loss_and_gradient(
         loss -= float(context.span_scores[cells[: len(gold)]].sum())
         d_span_scores[cells[: len(gold)]] -= 1
         np.add.at(d_span_scores, cells, d_r)
+        if taught_spans is not None:
+            change = _softening(cells[: len(gold)], taught_spans, share)
+            loss += float(change @ context.span_scores)
+            d_span_scores += change
 
     rows = network.label_rows(gold)
     inputs = network.label_inputs(composition.vectors, rows, space)
     d_chains = network.chain(inputs, space)
-    loss += _layers.cross_entropy(d_chains, batch.chains)
+    loss += _cross_entropy(d_chains, batch.chains, taught_chains, share)
     network.chain.learn(inputs, d_chains, gradient)
     d_inputs = network.chain.transposed(d_chains, inputs)
     _layers.scatter_rows(d_vectors, rows.reshape(-1, 1), d_inputs.reshape(rows.size, -1))
 
     d_leaves = network.backward(context, composition, d_vectors, d_span_scores, gradient)
     d_tags = network.tag(leaves, space)
-    loss += _layers.cross_entropy(d_tags, batch.tags)
+    loss += _cross_entropy(d_tags, batch.tags, taught_tags, share)
     network.tag.backward(leaves, d_tags, gradient, d_leaves)
     d_words = encoder_backward(d_leaves, gradient).copy()
     for table, ids in network.lookups(batch.features, batch.hints).items():

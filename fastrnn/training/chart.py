@@ -10,7 +10,7 @@ from fastrnn.arrays import Gradient
 from fastrnn.chart import confidence
 from fastrnn.chart.decoding import Search
 from fastrnn.chart.engine import ChartEngine
-from fastrnn.chart.losses import Objective, loss_and_gradient
+from fastrnn.chart.losses import Batch, Objective, loss_and_gradient
 from fastrnn.chart.model import KIND, Architecture, ChartModel
 from fastrnn.chart.network import Network
 from fastrnn.modelfile import Model
@@ -45,9 +45,9 @@ class ChartLearner(Learner):
         self.architecture = checked.architecture
         self.corpus.bind(checked)
 
-    def gradient(self, examples: Indices, rng: np.random.Generator) -> tuple[float, Gradient]:
-        settings = self.job.settings
-        noise: Noise = settings[Noise]
+    def batch(self, examples: Indices, rng: np.random.Generator) -> Batch:
+        """Some examples, varied by the settings of `Noise`."""
+        noise: Noise = self.job.settings[Noise]
         cases = (rng.random(len(examples)) < noise.recase) * rng.integers(1, 3, len(examples))
         batch = self.corpus.batch(examples, cases)
         words = batch.features[:, 0]
@@ -56,6 +56,10 @@ class ChartLearner(Learner):
         if noise.hints:
             given = np.repeat(rng.random(len(examples)) < noise.hints, self.lengths[examples])
             batch = batch._replace(hints=np.where(given, batch.tags, np.int32(-1)))
+        return batch
+
+    def gradient(self, examples: Indices, rng: np.random.Generator) -> tuple[float, Gradient]:
+        settings, batch = self.job.settings, self.batch(examples, rng)
         network = Network(self.architecture, self.model.tensors, settings[Schedule].precision)
         return loss_and_gradient(network, batch, settings[Objective], int(rng.integers(1 << 32)))
 
