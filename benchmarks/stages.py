@@ -96,8 +96,8 @@ def report(path: Path, model: str) -> None:
     encoder = products(tokens, "lstm", "leaf") - 2 * tensors["lstm.0"].size * tokens * operation
     encoder += 2 * tensors["lstm.0"].size * t["distinct"] * operation
     encoder += tokens * (8 * a["layers"] * a["lstm_width"] + width) * tanh
-    chart_products = products(tokens, "before", "after", "keys")
-    chart_products += products(chart.projections, "children") / 2
+    chart_products = products(tokens, "keys") + products(chart.child_parts, "children") / 2
+    chart_products += products(chart.context_parts, "before", "after") / 2
     in_batches = t["table"] + t["encode"] + t["decode"]
     stages = [
         ("Tokenizing", t["tokenize"], path.stat().st_size * byte),
@@ -119,8 +119,8 @@ def report(path: Path, model: str) -> None:
     ]
     stages.append(("All", sum(row[1] for row in stages), sum(row[2] or 0 for row in stages)))
     print(f"\n{__doc__}\nRates: {1e-9 / operation:.0f} int8 GOPS; {1e9 * tanh:.2f} ns a tanh.")
-    splits, children = chart.splits / tokens, chart.projections / tokens
-    print(f"A token has {splits:.1f} splits and {children:.1f} products W1 c or W2 c.")
+    splits, parts = chart.splits / tokens, (chart.child_parts + chart.context_parts) / tokens
+    print(f"A token has {splits:.1f} splits, and {parts:.1f} products of a child or a context.")
     table(
         ["Stage", "µs a token", "Limit"],
         [

@@ -3,7 +3,8 @@ from fastrnn.arrays import Floats, Ints
 
 class Chart:
     splits: int
-    projections: int
+    child_parts: int
+    context_parts: int
     split_seconds: float
     def search(
         self,

@@ -1,8 +1,9 @@
 """Beam CKY over the recursive network: Billingsley and Curran (2012), section 3.3.
 
 W1 c is computed once for a kept entry, when a split first has it on the left, and W2 c when one
-first has it on the right: two products for each width. What remains for a split is three additions,
-a tanh and a dot product. `_spans` describes the layout of cells.
+first has it on the right: two products for each width. W3 v and W4 v are computed where a span that
+is not ruled out starts or ends. What remains for a split is three additions, a tanh and a dot
+product. `_spans` describes the layout of cells.
 """
 
 cimport cython
@@ -14,9 +15,9 @@ from libc.string cimport memcpy, memset
 
 import numpy as np
 
-from fastrnn._kernels cimport FASTRNN_SANITIZED, RULED_OUT, prefetch
+from fastrnn._kernels cimport FASTRNN_SANITIZED, RULED_OUT
 from fastrnn._nodes cimport END, SENTENCE, START, UP
-from fastrnn._scorer cimport BLOCK, Scorer
+from fastrnn._scorer cimport AFTER, BEFORE, BLOCK, LEFT, RIGHT, Scorer
 
 
 cdef enum:
@@ -61,16 +62,19 @@ cdef inline int best_of(const Entry *entries, int count) noexcept nogil:
 cdef class Chart:
     """One thread's chart. Its memory is reused from one search to the next.
 
-    For benchmarks, it counts the splits that it scores, their time, and the parts W1 c and W2 c.
+    For benchmarks, it counts the splits that it scores, their time, and the parts that it computes.
     """
 
-    cdef readonly long long splits, projections
+    cdef readonly long long splits, child_parts, context_parts
     cdef readonly double split_seconds
     cdef dict buffers
     cdef Scorer scorer
     cdef int width, used, nodes_written, trees_written
     cdef long long splits_at_signal
     cdef const float[:, ::1] leaves
+    cdef const float[:, ::view.contiguous] before_inputs, after_inputs
+    cdef unsigned char[::1] touched  # for each boundary, a bit for BEFORE and one for AFTER
+    cdef Py_ssize_t first_boundary  # of the sentences in the chart
     cdef const int[::1] bounds
     cdef const float *span_scores  # NULL when spans have none
     cdef int[::1] beams
@@ -104,15 +108,6 @@ cdef class Chart:
         buffer = self.buffers[name]
         return <void *>((<size_t>&buffer[0] + 63) // 64 * 64)
 
-    cdef char *as_parts(self, str name, const float[:, ::view.contiguous] products) except NULL:
-        cdef char *parts = <char *>self.space(name, products.shape[0] * self.scorer.part_bytes)
-        cdef Py_ssize_t row
-        with nogil:
-            for row in range(products.shape[0]):
-                prefetch(&products[min(row + 8, products.shape[0] - 1), 0], self.width)
-                self.scorer.store(&products[row, 0], parts + row * self.scorer.part_bytes)
-        return parts
-
     cdef inline int length(self, int sentence) noexcept nogil:
         return self.bounds[sentence + 1] - self.bounds[sentence]
 
@@ -123,7 +118,7 @@ cdef class Chart:
         return self.projected + 2 * entry * self.scorer.part_bytes
 
     cdef inline void parts(self, const Entry *entry, const void **parts) noexcept nogil:
-        cdef Py_ssize_t boundary = self.bounds[entry.sentence] + entry.sentence
+        cdef Py_ssize_t boundary = self.bounds[entry.sentence] + entry.sentence - self.first_boundary
         cdef Py_ssize_t size = self.scorer.part_bytes
         parts[0], parts[1] = self.projected_at(entry.left), self.projected_at(entry.right) + size
         parts[2] = self.before + size * (boundary + entry.start)
@@ -173,8 +168,8 @@ cdef class Chart:
                 left = cells + (split - 1) * n + start
                 right = cells + (width - split - 1) * n + start + split
                 if left.count and right.count:
-                    self.want(left, 0)
-                    self.want(right, 1)
+                    self.want(left, LEFT)
+                    self.want(right, RIGHT)
                     out[count] = Entry(
                         left.best + right.best, span_score, left.first, right.first,
                         sentence, start, start + width, 0, 1,
@@ -234,7 +229,7 @@ cdef class Chart:
         cdef char *targets[BLOCK]
         cdef const Entry *entry
         cdef int i, size, index
-        self.projections += self.waiting_count[side]
+        self.child_parts += self.waiting_count[side]
         while self.waiting_count[side]:
             size = min(BLOCK, self.waiting_count[side])
             self.waiting_count[side] -= size
@@ -251,10 +246,28 @@ cdef class Chart:
             self.scorer.project(side, vectors, targets, size, self.work)
         return 0
 
+    cdef int project_context(
+        self, int kind, const float[:, ::view.contiguous] inputs, char *parts, int first, int last
+    ) except -1 nogil:
+        """W3 v or W4 v, at those boundaries of some sentences that need it."""
+        cdef const float *vectors[BLOCK]
+        cdef char *targets[BLOCK]
+        cdef Py_ssize_t boundary, end = self.bounds[last] + last
+        cdef int size = 0
+        for boundary in range(self.bounds[first] + first, end):
+            vectors[size], targets[size] = &inputs[boundary, 0], parts
+            size += self.touched[boundary] >> kind & 1
+            parts += self.scorer.part_bytes
+            if size == BLOCK or boundary + 1 == end:
+                self.scorer.project(kind, vectors, targets, size, self.work)
+                self.context_parts += size
+                size = 0
+        return 0
+
     cdef int fill(self, int first, int last) except -1 nogil:
         """Fill the chart for a run of sentences, one width at a time."""
         cdef int s, i, run, width, count, longest = 0
-        self.used = self.waiting_count[0] = self.waiting_count[1] = 0
+        self.used = self.waiting_count[LEFT] = self.waiting_count[RIGHT] = 0
         memset(self.cell(first, 0, 1), 0,
                (self.cell_bounds[last] - self.cell_bounds[first]) * sizeof(Cell))
         for s in range(first, last):
@@ -269,8 +282,8 @@ cdef class Chart:
             for s in range(first, last):
                 count += self.list_splits(s, width, self.candidates + count)
             self.split_seconds += perf_counter()
-            self.project(0)
-            self.project(1)
+            self.project(LEFT)
+            self.project(RIGHT)
             self.split_seconds -= perf_counter()
             self.score(self.candidates, count)
             while i < count:
@@ -307,28 +320,39 @@ cdef class Chart:
                 self.nodes[row + right, START], self.nodes[row + right, UP] = entry.right, right
 
     cdef Py_ssize_t plan(self, int sentence, int beam) noexcept:
-        """Set a sentence's beam, and return the most entries that it can need."""
-        cdef Py_ssize_t n = self.length(sentence), spans = n * (n - 1) // 2, width, start
-        cdef Py_ssize_t first = self.cell_bounds[sentence]
-        self.cell_bounds[sentence + 1] = first + n * n
-        if self.span_scores:
-            for width in range(1, n):
-                for start in range(n - width):
-                    spans -= self.span_scores[first + width * n + start] <= RULED_OUT
+        """Mark a sentence's boundaries, set its beam, and return the most entries it can need."""
+        cdef Py_ssize_t n = self.length(sentence), spans = 0, width, start
+        cdef Py_ssize_t row = self.cell_bounds[sentence]
+        cdef unsigned char *touched = &self.touched[self.bounds[sentence] + sentence]
+        self.cell_bounds[sentence + 1] = row + n * n
+        for width in range(2, n + 1):
+            row += n
+            for start in range(n - width + 1):
+                if self.span_scores and self.span_scores[row + start] <= RULED_OUT:
+                    continue
+                touched[start] |= 1 << BEFORE
+                touched[start + width] |= 1 << AFTER
+                spans += 1
         self.beams[sentence] = max(1, min(beam, SENTENCE_ENTRIES // (spans + 1)))
         return n + spans * self.beams[sentence]
 
     cdef int search_group(self, int first, int last, Py_ssize_t entries, int trees) except -1:
-        cdef Py_ssize_t cells = self.cell_bounds[last] - self.cell_bounds[first]
+        cdef Py_ssize_t cells = self.cell_bounds[last] - self.cell_bounds[first], size
         cdef Cell root
         cdef int s, rank
         self.cells = <Cell *>self.space("cells", cells * sizeof(Cell)) - self.cell_bounds[first]
         self.candidates = <Entry *>self.space("candidates", (cells // 2 + 1) * sizeof(Entry))
         self.entries = <Entry *>self.space("entries", entries * sizeof(Entry))
         self.projected = <char *>self.space("projected", entries * 2 * self.scorer.part_bytes)
-        self.waiting[0] = <int *>self.space("waiting", 2 * entries * sizeof(int))
-        self.waiting[1] = self.waiting[0] + entries
+        self.waiting[LEFT] = <int *>self.space("waiting left", entries * sizeof(int))
+        self.waiting[RIGHT] = <int *>self.space("waiting right", entries * sizeof(int))
+        self.first_boundary = self.bounds[first] + first
+        size = (self.bounds[last] + last - self.first_boundary) * self.scorer.part_bytes
+        self.before = <char *>self.space("before", size)
+        self.after = <char *>self.space("after", size)
         with nogil:
+            self.project_context(BEFORE, self.before_inputs, self.before, first, last)
+            self.project_context(AFTER, self.after_inputs, self.after, first, last)
             self.fill(first, last)
             for s in range(first, last):
                 root = self.cell(s, 0, self.length(s))[0]
@@ -345,7 +369,8 @@ cdef class Chart:
     ):
         """Up to `trees` trees for each sentence, best first: nodes, node vectors and tree scores.
 
-        `leaves` has a row for each word; `before` and `after` (W3 v and W4 v) for each boundary.
+        `leaves` has a row for each word; `before` and `after`, which W3 and W4 multiply, have one
+        for each boundary.
         `vectors`, if given, is the room for that result: two rows a word for each tree.
         """
         self.scorer, self.width, self.leaves, self.bounds = scorer, scorer.width, leaves, bounds
@@ -357,7 +382,8 @@ cdef class Chart:
             cells += self.length(s) * self.length(s)
         if (
             leaves.shape != (bounds[sentences], self.width) or not 0 < trees <= beam < 32768
-            or not before.shape == after.shape == (words + sentences, self.width)
+            or before.shape != (words + sentences, scorer.matrices[BEFORE].inputs)
+            or after.shape != (words + sentences, scorer.matrices[AFTER].inputs)
             or (span_scores is not None and span_scores.shape[0] != cells)
             or (vectors is not None and vectors.shape != (2 * words * trees, self.width))
         ):
@@ -370,7 +396,8 @@ cdef class Chart:
         self.frontier = <Entry *>self.space("frontier", (words + beam + 2) * sizeof(Entry))
         self.parents = <float *>self.space("parents", BLOCK * self.width * sizeof(float))
         self.work = <float *>self.space("work", scorer.work_floats * sizeof(float))
-        self.before, self.after = self.as_parts("before", before), self.as_parts("after", after)
+        self.before_inputs, self.after_inputs = before, after
+        self.touched = np.zeros(words + sentences, np.uint8)
         self.nodes = nodes = np.empty((2 * words * trees, 4), np.intc)
         if vectors is None:
             vectors = np.empty((2 * words * trees, self.width), np.float32)

@@ -1,11 +1,12 @@
+from collections.abc import Sequence
+
 from fastrnn._products import Matrix
 from fastrnn.arrays import Floats
 
 class Scorer:
     def __init__(
         self,
-        left: Matrix,
-        right: Matrix,
+        matrices: Sequence[Matrix],
         weights: Floats,
         *,
         squash: bool,

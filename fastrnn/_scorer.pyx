@@ -4,8 +4,6 @@ A parent is the tanh of four parts: W1 left, W2 right, W3 before and W4 after. A
 `part_bytes`. It holds floats or, when the products are in int8, 16-bit fixed point.
 """
 
-from libc.string cimport memcpy
-
 import numpy as np
 
 from fastrnn._kernels cimport FIXED_LANES, PARENT_UNITS, WIDEST_PARENT, Row, kernels
@@ -14,24 +12,24 @@ from fastrnn._kernels cimport FIXED_LANES, PARENT_UNITS, WIDEST_PARENT, Row, ker
 cdef class Scorer:
     """How a parent p is scored: `weight` f(R p), plus `rbm_weight` f(the RBM's log odds).
 
-    f is the sigmoid of equation 8 with `squash`, and otherwise the identity. `left` is W1
-    and `right` is W2. `rbm` gives the hidden units' input when s = 0, and `shift` is what s = 1
-    adds.
-
+    f is the sigmoid of equation 8 with `squash`, and otherwise the identity. `matrices` is W1
+    to W4. `rbm` gives the hidden units' input when s = 0, and `shift` is what s = 1 adds.
     It is read-only, so threads can share it: each brings `work_floats` of its own to work in.
     """
 
     def __init__(
-        self, Matrix left not None, Matrix right not None, weights, *, squash, weight=1,
-        Matrix rbm=None, shift=None, rbm_bias=0, rbm_weight=0,
+        self, matrices, weights, *, squash, weight=1, Matrix rbm=None, shift=None, rbm_bias=0,
+        rbm_weight=0,
     ):
-        if {left.inputs, left.outputs, right.inputs, right.outputs} != {len(weights)} or (
+        cdef Matrix left, right, before, after
+        left, right, before, after = self.matrices = tuple(matrices)
+        if {left.inputs, right.inputs, *[x.outputs for x in self.matrices]} != {len(weights)} or (
             rbm is not None and (rbm.inputs, rbm.outputs) != (len(weights), len(shift))
         ):
             raise ValueError("the weights do not fit each other")
         if left.inputs > WIDEST_PARENT:
             raise ValueError("the parents are too wide")
-        self.left, self.right = left, right
+        self.matrix[:] = [<void *>left, <void *>right, <void *>before, <void *>after]
         self.weights, self.squash, self.weight = weights, squash, weight
         self.rbm, self.shift, self.rbm_bias, self.rbm_weight = rbm, shift, rbm_bias, rbm_weight
         self.k, self.width, self.fixed = kernels(), left.inputs, left.int8 != NULL
@@ -46,30 +44,19 @@ cdef class Scorer:
             self.fixed_weights, self.fixed_scale = padded, unit / PARENT_UNITS
             self.part_bytes = padded.nbytes
 
-    cdef void store(self, const float *product, char *part) noexcept nogil:
-        """Write a product as a part."""
-        if self.fixed:
-            self.k.to_fixed(<int16_t *>part, product, self.width)
-        else:
-            memcpy(part, product, self.part_bytes)
-
     cdef int project(
-        self, bint right, const float **vectors, char **parts, int count, float *work
+        self, int kind, const float **vectors, char **parts, int count, float *work
     ) except -1 nogil:
-        """The part W1 c, or with `right` W2 c, for each of up to BLOCK vectors c."""
+        """The part of this kind for each of up to BLOCK vectors."""
         cdef Row rows[BLOCK]
         cdef int i
         for i in range(count):
-            rows[i] = Row(vectors[i], NULL, self.left.bias, NULL)
-            if right:
-                rows[i].base = self.right.bias
-            rows[i].y = work + i * self.width if self.fixed else <float *>parts[i]
-        if right:
-            self.right.apply_rows(rows, count, self.width)
-        else:
-            self.left.apply_rows(rows, count, self.width)
+            rows[i] = Row(vectors[i], NULL, (<Matrix>self.matrix[kind]).bias, <float *>parts[i])
+            if self.fixed:
+                rows[i].y = work + i * self.width
+        (<Matrix>self.matrix[kind]).apply_rows(rows, count, (<Matrix>self.matrix[kind]).inputs)
         for i in range(count if self.fixed else 0):
-            self.store(rows[i].y, parts[i])
+            self.k.to_fixed(<int16_t *>parts[i], rows[i].y, self.width)
         return 0
 
     cdef void compose(self, const void **parts, float *parent) noexcept nogil:

@@ -5,13 +5,12 @@ A batch's cells are one flat array: for each sentence of n words, (n x n) floats
 Workspace that holds a result.
 """
 
-from cython cimport view
 from libc.math cimport fabsf
 from libc.string cimport memcpy
 
 import numpy as np
 
-from fastrnn._kernels cimport RULED_OUT, Kernels, kernels, prefetch
+from fastrnn._kernels cimport RULED_OUT, Kernels, kernels
 from fastrnn._nodes cimport END, SENTENCE, START
 
 NEVER = RULED_OUT
@@ -60,7 +59,7 @@ def cells_of(const int[:, ::1] nodes, const int[::1] bounds):
     return result
 
 
-def score_spans(const float[:, ::view.contiguous] keys, const int[::1] bounds, space):
+def score_spans(const float[:, ::1] keys, const int[::1] bounds, space):
     """Each span's opening key (the first half of a row) times its closing key (the second)."""
     cdef const Kernels *k = kernels()
     result = space("span scores", 1, count_cells(bounds))[0]
@@ -72,7 +71,6 @@ def score_spans(const float[:, ::view.contiguous] keys, const int[::1] bounds, s
         for s in range(bounds.shape[0] - 1):
             n, first = bounds[s + 1] - bounds[s], bounds[s] + s
             for start in range(n):
-                prefetch(&keys[min(first + n + 1 + start, keys.shape[0] - 1), 0], 2 * size)
                 for width in range(2, n - start + 1):
                     cells[(width - 1) * n + start] = k.dot(
                         &keys[first + start, 0], &keys[first + start + width, size], size
@@ -81,9 +79,7 @@ def score_spans(const float[:, ::view.contiguous] keys, const int[::1] bounds, s
     return result
 
 
-def score_spans_backward(
-    const float[:, ::view.contiguous] keys, const int[::1] bounds, const float[::1] d_cells
-):
+def score_spans_backward(const float[:, ::1] keys, const int[::1] bounds, const float[::1] d_cells):
     """The gradient of the keys. Cells whose own gradient is negligible are passed over."""
     cdef const Kernels *k = kernels()
     result = np.zeros((keys.shape[0], keys.shape[1]), np.float32)

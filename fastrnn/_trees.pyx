@@ -3,7 +3,6 @@
 `_nodes.pxd` describes the rows of nodes.
 """
 
-from cython cimport view
 from libc.string cimport memcpy
 
 import numpy as np
@@ -41,8 +40,7 @@ cdef class Composition:
 
     def __init__(
         self, Matrix weights not None, const int[:, ::1] nodes, const int[::1] bounds,
-        const float[:, ::1] leaves, const float[:, ::view.contiguous] before,
-        const float[:, ::view.contiguous] after,
+        const float[:, ::1] leaves, const float[:, ::1] before, const float[:, ::1] after,
     ):
         cdef const Kernels *k = kernels()
         cdef int width = weights.outputs

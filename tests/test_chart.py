@@ -108,7 +108,7 @@ def test_a_search_in_int8_is_near_the_twin(recipe, sample, isa):
     )
     expected = [twin.score(tree) for s, twin in enumerate(twins) for tree in trees_in(nodes, s)]
     assert len(expected) == 42 + 5
-    np.testing.assert_allclose(scores, expected, atol=0.1)
+    np.testing.assert_allclose(scores, expected, atol=0.15)
 
 
 def test_int8_leaves_are_near_the_twin(recipe, sample, isa):

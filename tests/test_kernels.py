@@ -251,7 +251,7 @@ def test_the_rbm_against_a_sum_over_all_hidden_states(isa):
     )
     rbm = {"rbm": Matrix(m, bias), "shift": v, "rbm_bias": prior, "rbm_weight": 1, "weight": 0}
     for squash, expected in ((False, on - off), (True, np.exp(on - np.logaddexp(on, off)))):
-        scorer = Scorer(Matrix(normal(6, 6)), Matrix(normal(6, 6)), normal(6), squash=squash, **rbm)
+        scorer = Scorer([Matrix(normal(6, 6))] * 4, normal(6), squash=squash, **rbm)
         np.testing.assert_allclose(scorer(p), expected, atol=2e-4)
 
 
@@ -268,14 +268,15 @@ def fixed_point_twin(*parts):
 @pytest.mark.parametrize("width", [1, 21, 48, 100, 128, 1024])
 def test_parents_and_their_scores_in_fixed_point(isa, width):
     pairs, weights = 200, normal(width)
-    left, right = (Matrix(w / width**0.5, None, "int8") for w in normal(2, width, width))
+    matrices = [Matrix(w / width**0.5, None, "int8") for w in normal(4, width, width)]
     leaves = normal(400, width)
     before, after = normal(3 * pairs, width, seed=1), normal(3 * pairs, width, seed=2)
-    before[0], after[2], before[3] = 1e6, 1e6, -40
+    before[0], after[2], before[3] = 1e6, 0, -40
     _, vectors, scores = Chart().search(
-        Scorer(left, right, weights, squash=False), leaves, before, after, bounds_of([2] * pairs)
+        Scorer(matrices, weights, squash=False), leaves, before, after, bounds_of([2] * pairs)
     )
-    parts = left(leaves[::2]), right(leaves[1::2]), before[::3], after[2::3]
+    inputs = leaves[::2], leaves[1::2], before[::3], after[2::3]
+    parts = [matrix(x) for matrix, x in zip(matrices, inputs, strict=True)]
     np.testing.assert_array_equal(vectors[::3], fixed_point_twin(*parts))
     np.testing.assert_allclose(vectors[::3], np.tanh(sum(parts)), atol=0.008)
     np.testing.assert_allclose(scores, vectors[::3] @ weights, atol=1e-4 * width + 1e-3)

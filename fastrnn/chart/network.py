@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import threading
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -37,8 +36,8 @@ class Context:
     bounds: Ints
     leaves: Floats
     pairs: Floats  # the two leaves at each boundary
-    before: Floats  # W3 v
-    after: Floats  # W4 v
+    before: Floats  # the side or sides of `pairs` that W3 reads
+    after: Floats  # and W4
     keys: Floats | None
     span_scores: Floats | None
 
@@ -71,12 +70,12 @@ class Network:
     def scorer(self, rbm: bool = False, precision: str | None = None) -> Scorer:
         """How the chart scores a parent, with or without the model's RBM."""
         a, tensors, precision = self.architecture, self.tensors, precision or self.precision
-        left, right = (Matrix(half, None, precision) for half in np.split(self.children.weights, 2))
+        matrices = [Matrix(half, None, precision) for half in np.split(self.children.weights, 2)]
+        matrices += [Dense(tensors, name, precision).matrix for name in ("before", "after")]
         if not rbm:
-            return Scorer(left, right, tensors["score"], squash=a.squash)
+            return Scorer(matrices, tensors["score"], squash=a.squash)
         return Scorer(
-            left,
-            right,
+            matrices,
             tensors["score"],
             squash=a.squash,
             weight=a.network_weight,
@@ -103,35 +102,20 @@ class Network:
             _layers.add_rows(self.tensors[table], ids, words)
         return words
 
-    @cached_property
-    def _of_pairs(self) -> Matrix:
-        """With a wide context, W3, W4 and the keys all read the same input: one product."""
-        layers = [dense for dense in (self.before, self.after, self.keys) if dense]
-        biases = [np.zeros(d.weights.shape[1], "f") if d.bias is None else d.bias for d in layers]
-        return Matrix(np.hstack([d.weights for d in layers]), np.hstack(biases), self.precision)
-
     def context(self, leaves: Floats, bounds: Ints, space: Workspace) -> Context:
         """Everything about a span that does not depend on how it is split."""
-        width = self.architecture.width
-        pairs = space("pairs", len(leaves) + len(bounds) - 1, 2 * width)
+        pairs = space("pairs", len(leaves) + len(bounds) - 1, 2 * self.architecture.width)
         _spans.pair_leaves(leaves, self.tensors["edges"], bounds, pairs)
-        if self.architecture.wide_context:
-            y = self._of_pairs(pairs, space("of pairs", len(pairs), self._of_pairs.outputs))
-            before, after = y[:, :width], y[:, width : 2 * width]
-            keys = y[:, 2 * width :] if self.keys else None
-        else:
-            before, after = (
-                self.before(pairs[:, :width], space),
-                self.after(pairs[:, width:], space),
-            )
-            keys = self.keys(pairs, space) if self.keys else None
+        before, after = pairs[:, self._before_part], pairs[:, self._after_part]
+        keys = self.keys(pairs, space) if self.keys else None
         scores = None if keys is None else _spans.score_spans(keys, bounds, space)
         return Context(bounds, leaves, pairs, before, after, keys, scores)
 
     def compose(self, context: Context, nodes: Ints) -> Composition:
         """The vectors of given trees, each parent composed from its own children."""
-        c = context
-        return Composition(self.children.matrix, nodes, c.bounds, c.leaves, c.before, c.after)
+        c, space = context, scratch.space
+        before, after = self.before(c.before, space), self.after(c.after, space)
+        return Composition(self.children.matrix, nodes, c.bounds, c.leaves, before, after)
 
     def backward(
         self,
@@ -143,9 +127,8 @@ class Network:
     ) -> Floats:
         """The gradient of the leaves. Those of the weights go in `gradient`, unless it is None."""
         c, width = context, self.architecture.width
-        d_leaves, d_before, d_after, d_pairs = (
-            np.zeros(x.shape, np.float32) for x in (c.leaves, c.before, c.after, c.pairs)
-        )
+        d_leaves, d_pairs = (np.zeros(x.shape, np.float32) for x in (c.leaves, c.pairs))
+        d_before, d_after = np.zeros((2, len(c.pairs), width), np.float32)
         d_sums = composition.backward(
             self.children.transposed, d_vectors, d_leaves, d_before, d_after
         )
