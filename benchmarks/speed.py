@@ -99,8 +99,8 @@ class Supar:
 
 def side_by_side(
     parse: list[str], text: Path, tokens: int, supar: Supar | None, rounds: int
-) -> float:
-    """Print the main table, and return our one-thread rate."""
+) -> None:
+    """Print the main table."""
     rows: dict[str, list[tuple[float, float, float]]] = defaultdict(list)
     ours = {"fastrnn": ("1", {}), "fastrnn, two threads": ("2", {})}
     if "avx2" in _kernels.available()[1:]:
@@ -141,7 +141,6 @@ def side_by_side(
     one, two = medians["fastrnn"][0], medians["fastrnn, two threads"][0]
     same = outputs["fastrnn"] == outputs["fastrnn, two threads"]
     print(f"\nTwo threads are {two / one:.2f} times one. They print the same bytes: {same}")
-    return one
 
 
 def scaling(parse: list[str], lines: list[str], work: Path) -> None:
@@ -164,13 +163,18 @@ def scaling(parse: list[str], lines: list[str], work: Path) -> None:
     print(f"First tree: {first:.3f} s, {first / numpy:.1f} times `import numpy` ({numpy:.3f} s)")
 
 
-def from_python(model: str, lines: list[str], command_rate: float) -> None:
-    """Print the speed of the Python API."""
-    parser, start = fastrnn.load(model), time.perf_counter()
-    for _ in parser.parse_many(lines, threads=1):
-        pass
-    rate = count_tokens(lines) / (time.perf_counter() - start)
-    print(f"parse_many: {rate:,.0f} tokens a second, {rate / command_rate:.0%} of the command's")
+def from_python(model: str, command: list[str], lines: list[str], rounds: int) -> None:
+    """Print the speed of the Python API, timed in turn with the command on the same lines."""
+    parser, ours, commands = fastrnn.load(model), [], []
+    with one_core():
+        for _ in range(rounds):
+            commands.append(run([*command, "--threads", "1"]).seconds)
+            start = time.perf_counter()
+            for _ in parser.parse_many(lines, threads=1):
+                pass
+            ours.append(time.perf_counter() - start)
+    rate, share = count_tokens(lines) / median(ours), median(commands) / median(ours)
+    print(f"parse_many: {rate:,.0f} tokens a second, {share:.0%} of the command's")
     one = median(timeit.repeat(lambda: parser.parse(SENTENCE), number=1, repeat=300))
     print(f"parse of one {len(SENTENCE.split())}-token sentence: {1e3 * one:.2f} ms")
 
@@ -214,10 +218,10 @@ def main() -> None:
         if args.alone
         else Supar(args.supar or args.work / "supar", args.work, splits[0], lines)
     )
-    rate = side_by_side(parse, text, count_tokens(lines), supar, args.rounds)
+    side_by_side(parse, text, count_tokens(lines), supar, args.rounds)
     scaling(parse, lines, args.work)
     stages.report(text, args.model)
-    from_python(args.model, lines, rate)
+    from_python(args.model, [*parse, str(text)], lines, args.rounds)
     training(splits[0], args.work)
 
 
