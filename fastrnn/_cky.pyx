@@ -118,8 +118,8 @@ cdef class Chart:
         return self.projected + 2 * entry * self.scorer.part_bytes
 
     cdef inline void parts(self, const Entry *entry, const void **parts) noexcept nogil:
-        cdef Py_ssize_t boundary = self.bounds[entry.sentence] + entry.sentence - self.first_boundary
-        cdef Py_ssize_t size = self.scorer.part_bytes
+        cdef Py_ssize_t size = self.scorer.part_bytes, sentence = entry.sentence
+        cdef Py_ssize_t boundary = self.bounds[sentence] + sentence - self.first_boundary
         parts[0], parts[1] = self.projected_at(entry.left), self.projected_at(entry.right) + size
         parts[2] = self.before + size * (boundary + entry.start)
         parts[3] = self.after + size * (boundary + entry.end)
