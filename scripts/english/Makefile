@@ -11,8 +11,9 @@ SHIPPED := $(ROOT)/fastrnn/data
 
 # The teacher labels this many of the text's 367,000 sentences.
 SENTENCES ?= 192000
-TRAIN := $(FASTRNN) train --dev $(DATA)/masc/dev.mrg --dev $(DATA)/craft/dev.mrg --resume \
-	--patience 0 --set precision=bfloat16
+RUN := --dev $(DATA)/masc/dev.mrg --dev $(DATA)/craft/dev.mrg --resume --patience 0 \
+	--set precision=bfloat16
+TRAIN := $(FASTRNN) train $(RUN)
 STUDENT := --threads 4 --set anneal=true --set decay=0 --set word_count=4 --set chain_count=60 \
 	--set table_rate=2 --set label_rate=1 --set word_dropout=1 --set average=0
 
@@ -89,17 +90,12 @@ $(WORK)/gold-last.safetensors: $(WORK)/averaged.safetensors
 $(WORK)/questions.mrg: $(WORK)/gold-last.safetensors
 	$(PYTHON) questions.py $< $(WORK)/sentences.txt $(WORK)/gold.mrg > $@
 
-$(WORK)/questions.safetensors: $(WORK)/questions.mrg
+$(WORK)/wide.safetensors: $(WORK)/questions.mrg
 	$(TRAIN) $< $(WORK)/gold.mrg $(STUDENT) --from $(WORK)/gold-last.safetensors --passes 1 \
 		--set rate=0.0001 --set hints=0.2 --set longest=40 --set compact=true --output $@.part
 	mv $@.part $@
 
-$(SHIPPED)/en.safetensors: $(WORK)/questions.safetensors
-	$(TRAIN) $(WORK)/gold.mrg --recipe rbm --from $< --passes 3 --threads 2 \
-		--output $(WORK)/en.safetensors
-	cp $(WORK)/en.safetensors $@
-
 ingredients: $(WORK)/vectors.txt
 	$(PYTHON) ingredients.py $(DATA) $(WORK)
 
-include reranker.mk
+include narrow.mk reranker.mk

@@ -17,7 +17,6 @@ from torch.nn.utils.rnn import pad_sequence
 
 import fastrnn
 
-PASSES = {"masc": 3, "craft": 1}
 LONGEST, BATCH_PIECES, SHARDS = 90, 520, 2
 ENCODER_RATE, HEAD_RATE, WARM_UP = 1e-4, 1e-3, 0.04
 CHECKPOINT_EVERY = 200
@@ -45,19 +44,19 @@ def read_examples(path: Path) -> list[Example]:
     return examples
 
 
-def plan_batches(corpora: dict[str, list[Example]]) -> list[list[Example]]:
+def plan_batches(corpora: dict[str, list[Example]], passes: dict[str, int]) -> list[list[Example]]:
     """Every batch of the run, in order. Each holds sentences of about one length."""
     rng, timed = random.Random(0), []
     for name, examples in corpora.items():
-        for done in range(PASSES[name]):
+        for done in range(passes[name]):
             batch: list[Example] = []
             sizes = [(sum(map(len, e.pieces)) + 2, rng.random(), e) for e in examples]
             for size, _, example in sorted(sizes, key=lambda row: row[:2]):
                 if size * (len(batch) + 1) > BATCH_PIECES:
-                    timed.append(((done + rng.random()) / PASSES[name], batch))
+                    timed.append(((done + rng.random()) / passes[name], batch))
                     batch = []
                 batch.append(example)
-            timed.append(((done + rng.random()) / PASSES[name], batch))
+            timed.append(((done + rng.random()) / passes[name], batch))
     return [batch for _, batch in sorted(timed, key=lambda row: row[0])]
 
 
@@ -133,16 +132,19 @@ def main() -> None:
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("data", type=Path)
     options.add_argument("work", type=Path)
+    options.add_argument("--masc", type=int, default=3, help="passes over MASC")
+    options.add_argument("--craft", type=int, default=1, help="passes over CRAFT")
     args = options.parse_args()
+    passes = {"masc": args.masc, "craft": args.craft}
     torch.set_num_threads(1)
     torch.manual_seed(0)
-    corpora = {name: read_examples(args.data / name / "train.mrg") for name in PASSES}
+    corpora = {name: read_examples(args.data / name / "train.mrg") for name in passes}
     examples = [example for corpus in corpora.values() for example in corpus]
     counts = Counter(chain for example in examples for chain in example.chains.values())
     chains = {c for c, count in counts.items() if count >= 10} | {c[-1:] for c in counts}
     tags = sorted({tag for example in examples for tag in example.tags})
     trainer = Trainer(Teacher(tags, [(), *sorted(chains)]))
-    batches = plan_batches(corpora)
+    batches = plan_batches(corpora, passes)
     steps, checkpoint = len(batches) // SHARDS, args.work / "teacher-checkpoint.pt"
     first, started = trainer.restore(checkpoint) if checkpoint.exists() else 0, time.time()
     for step in range(first, steps):
