@@ -6,20 +6,21 @@ WORK ?= $(ROOT)/build/english$(if $(TINY),-tiny)
 THREADS ?= 2
 PYTHON ?= $(ROOT)/.venv/bin/python
 FASTRNN ?= $(PYTHON) -m fastrnn
-# PyTorch lives in an environment of its own, and reaches fastrnn through the checkout.
+# PyTorch lives in an environment of its own, and reaches fastrnn through the checkout. The settings
+# of malloc keep it from mapping fresh pages for every tensor.
 TORCH ?= $(ROOT)/build/torch/bin/python
-WITH_TORCH := PYTHONPATH=$(ROOT) $(TORCH)
+WITH_TORCH := MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=2000000000 \
+	MALLOC_TOP_PAD_=100000000 PYTHONPATH=$(ROOT) $(TORCH)
 
 ifdef TINY
 LABELS := $(WORK)/labels
 MOST := --most 40
-TEACHER := --encoder FacebookAI/roberta-base --layers 1 --passes 1
+TEACHER := --encoder FacebookAI/roberta-base --layers 3 --passes 1
 TOKENS := 4000
 PASSES := 1
 endif
 LABELS ?= labels
-# With a GPU, take "--encoder FacebookAI/roberta-large --passes 3" and all 37 million tokens.
-TEACHER ?= --encoder FacebookAI/roberta-base --layers 10 --passes 2
+TEACHER ?= --encoder FacebookAI/roberta-base --layers 12 --passes 4
 TOKENS ?= 17000000
 PASSES ?= 4
 LAYER_TOKENS := 5000000
@@ -53,20 +54,24 @@ $(ROOT)/build/torch/bin/python:
 $(WORK)/names.json:
 	$(PYTHON) gold.py $(DATA) $(WORK) $(MOST)
 
-$(WORK)/teacher.pt: | $(WORK)/names.json $(TORCH)
-	$(WITH_TORCH) train_teacher.py $(WORK) $(TEACHER)
+# The teacher is kept with its labels: with that folder alone, another machine can go on.
+$(LABELS)/teacher.safetensors: | $(WORK)/names.json $(TORCH)
+	mkdir -p $(LABELS)
+	$(WITH_TORCH) train_teacher.py $(WORK) $@ $(TEACHER) --threads $(THREADS)
 
-$(WORK)/teacher.txt: $(WORK)/teacher.pt
-	$(WITH_TORCH) label.py $(DATA) $(WORK)
+$(WORK)/teacher.txt: $(LABELS)/teacher.safetensors | $(WORK)/names.json $(TORCH)
+	$(WITH_TORCH) label.py $(DATA) $(WORK) $< --threads $(THREADS)
 	$(PYTHON) score_teacher.py $(DATA) $(WORK) > $@
 
-$(WORK)/chosen.npy: | $(WORK)/names.json
-	$(PYTHON) choose.py $(DATA) $(WORK) --tokens $(TOKENS) $(MOST)
+$(LABELS)/chosen.npy: | $(WORK)/names.json
+	mkdir -p $(LABELS)
+	$(PYTHON) choose.py $(DATA) $(WORK) $@ --tokens $(TOKENS) $(MOST)
 
 # Labels that are complete need no teacher.
 $(LABELS)/complete:
-	$(MAKE) $(WORK)/teacher.txt $(WORK)/chosen.npy
-	$(WITH_TORCH) label.py $(DATA) $(WORK) $(LABELS)
+	$(MAKE) $(WORK)/teacher.txt $(LABELS)/chosen.npy
+	$(WITH_TORCH) label.py $(DATA) $(WORK) $(LABELS)/teacher.safetensors $(LABELS) \
+		--threads $(THREADS)
 	touch $@
 
 $(WORK)/silver.mrg: $(LABELS)/complete | $(WORK)/names.json

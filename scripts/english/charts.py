@@ -23,7 +23,7 @@ class Parents(NamedTuple):
 def parents_of(depths: Tensor) -> Parents:
     """The parents of trees with these depths, of shape (sentences, words), padded with zeros."""
     words = depths.shape[1]
-    gaps = torch.arange(1, words, device=depths.device)
+    gaps = torch.arange(1, words)
     above = depths[:, None, :-1] < depths[:, :-1, None]
     edge = above & (gaps < gaps[:, None])
     starts = F.pad(torch.where(edge, gaps, 0), (0, 1)).amax(2)
@@ -34,7 +34,7 @@ def parents_of(depths: Tensor) -> Parents:
 def by_width(pairs: Tensor) -> Tensor:
     """Turn [sentence, start, end - 1] into [sentence, width - 1, start]."""
     words = pairs.shape[1]
-    steps = torch.arange(words, device=pairs.device)
+    steps = torch.arange(words)
     cells = steps * words + (steps[:, None] + steps).clamp(max=words - 1)
     return pairs.flatten(1).index_select(1, cells.flatten()).view_as(pairs)
 
@@ -54,9 +54,9 @@ def inside_outside(scores: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         row = by_start[:, width - 1, :count].add_(children[:, 0] - logs[:, 0])
         by_end[:, count - 1, width - 1 :] = row
         shares[width] = logs.exp_()
-    rows = torch.arange(size, device=scores.device)
+    rows = torch.arange(size)
     marginals, from_right = torch.zeros_like(scores), torch.zeros_like(scores)
-    marginals[:, :, 0] = lengths[:, None] == torch.arange(1, words + 1, device=scores.device)
+    marginals[:, :, 0] = lengths[:, None] == torch.arange(1, words + 1)
     for width in range(words, 0, -1):
         count = words - width + 1
         mass = marginals[:, width - 1 : width, :count]
@@ -93,8 +93,8 @@ def descend(choices: Tensor, lengths: Tensor) -> tuple[Parents, Tensor]:
     Every gap walks down at once, and stops at the span that splits there.
     """
     words = choices.shape[-1]
-    gaps = torch.arange(1, words, device=choices.device)
-    places = (choices + torch.arange(1, words + 1, device=choices.device)).flatten(-2)
+    gaps = torch.arange(1, words)
+    places = (choices + torch.arange(1, words + 1)).flatten(-2)
     ends = lengths.view(-1, *[1] * (places.dim() - 1)).expand(*places.shape[:-1], words - 1)
     starts, depths, inside = torch.zeros_like(ends), torch.ones_like(ends), gaps < ends
     gaps = torch.minimum(gaps, ends - 1)

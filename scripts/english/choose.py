@@ -1,4 +1,4 @@
-"""Chooses the sentences for the teacher to label, and writes their line numbers in a random order.
+"""Chooses the sentences for the teacher to label, and writes a bit for each line of the text.
 
 Every source gives as many tokens as any other, or all that it has. Within a source, a sentence is
 the likelier to be chosen the less sure `en` is of it. None is in a dev or test set.
@@ -38,10 +38,11 @@ def unsure_first(
 
 
 def main() -> None:
-    """Write WORK/chosen.npy."""
+    """Write the bits, packed, to OUTPUT."""
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("data", type=Path)
     options.add_argument("work", type=Path)
+    options.add_argument("output", type=Path)
     options.add_argument("--tokens", type=int, required=True)
     options.add_argument("--most", type=int, help="lines of each source to choose from")
     args = options.parse_args()
@@ -55,7 +56,7 @@ def main() -> None:
         order = np.array(list(sentences))[unsure_first(list(sentences.values()), parser, rng)]
         chosen.append(order[np.cumsum([len(sentences[line]) for line in order]) <= share])
         first += len(lines)
-    np.save(args.work / "chosen.npy", rng.permutation(np.concatenate(chosen)))
+    np.save(args.output, np.packbits(np.bincount(np.concatenate(chosen))))
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ FARTHEST = 16  # heads beyond this distance share a bias
 
 def summed_loss(scores: Tensor, targets: Tensor) -> Tensor:
     """Cross-entropy over the last axis, summed over the targets that are known."""
-    flat = scores.flatten(0, -2).float()
+    flat = scores.flatten(0, -2)
     return F.cross_entropy(flat, targets.flatten(), ignore_index=UNKNOWN, reduction="sum")
 
 
@@ -32,13 +32,12 @@ class DependencyLayer(nn.Module):
     ) -> tuple[Tensor, Tensor, Tensor]:
         """The three kinds of score for each word. Relations are to `heads`, or to the best ones."""
         hidden = self.hidden(states).tanh()
-        dependent, head, dependent_role, head_role = self.parts(hidden).float().chunk(4, -1)
-        places = torch.arange(states.shape[1], device=states.device)
+        dependent, head, dependent_role, head_role = self.parts(hidden).chunk(4, -1)
+        places = torch.arange(states.shape[1])
         distances = places - places[:, None]
-        with torch.autocast(states.device.type, enabled=False):
-            bins = distances.clamp(-FARTHEST, FARTHEST).flatten() + FARTHEST
-            arcs = dependent @ head.mT + self.distance.index_select(0, bins).view_as(distances)
-            arcs = torch.where(distances == 0, (dependent @ self.root)[..., None], arcs)
+        bins = distances.clamp(-FARTHEST, FARTHEST).flatten() + FARTHEST
+        arcs = dependent @ head.mT + self.distance.index_select(0, bins).view_as(distances)
+        arcs = torch.where(distances == 0, (dependent @ self.root)[..., None], arcs)
         arcs = arcs.masked_fill(places >= lengths[:, None, None], -1e4)
         heads = arcs.argmax(2) if heads is None else heads
         above = head_role.gather(1, heads[..., None].expand_as(head_role))
@@ -47,7 +46,7 @@ class DependencyLayer(nn.Module):
 
     def loss(self, states: Tensor, lengths: Tensor, gold: dict[str, Tensor]) -> Tensor:
         """`gold` has each field of the records, of shape (sentences, words)."""
-        heads = gold["head"] + torch.arange(states.shape[1], device=states.device)
+        heads = gold["head"] + torch.arange(states.shape[1])
         arcs, relations, tags = self(states, lengths, heads)
         return (
             summed_loss(arcs, heads.masked_fill(gold["universal_tag"] == UNKNOWN, UNKNOWN))

@@ -13,27 +13,27 @@ from pathlib import Path
 
 import numpy as np
 import records
-import torch
 from records import TREE_FIELDS, Names, Records
-from teacher import DEVICE, LOW_PRECISION, Teacher, word_pieces
+from safetensors import safe_open
+from teacher import Teacher, thread_pool, word_pieces
 from texts import read_lines, read_text
 
-BATCH_PIECES = 40000 if DEVICE == "cuda" else 1000
 PART_SENTENCES = 12500
 
 
 class Labeller:
     """The trained teacher."""
 
-    def __init__(self, work: Path) -> None:
-        saved = torch.load(work / "teacher.pt", "cpu", mmap=True)
-        self.encoder, self.names = saved["encoder"], Names.read(work / "names.json")
-        self.teacher = Teacher(self.encoder, saved["layers"], self.names)
-        self.teacher.load_state_dict(saved["weights"])
-        self.teacher.to(DEVICE).eval().encoder.to(LOW_PRECISION)
+    def __init__(self, path: Path, names: Names, threads: int) -> None:
+        self.names, self.pool = names, thread_pool(threads)
+        with safe_open(path, "pt") as saved:
+            self.encoder = saved.metadata()["encoder"]
+            self.teacher = Teacher(self.encoder, int(saved.metadata()["layers"]), names).eval()
+            self.teacher.load_state_dict({x: saved.get_tensor(x) for x in saved.offset_keys()})
+        self.teacher.encoder.pack(merge=True)
 
     def __call__(self, sentences: list[list[str]]) -> Records:
-        labels = self.teacher.label_text(word_pieces(sentences, self.encoder), BATCH_PIECES)
+        labels = self.teacher.label_text(word_pieces(sentences, self.encoder), self.pool)
         # The teacher may split a phrase in any way. Binarized by rule, trees compress better.
         pairs = zip(sentences, records.sentences_of(labels), strict=True)
         forest = records.forest_of(records.brackets(*pair, self.names) for pair in pairs)
@@ -46,9 +46,12 @@ def main() -> None:
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("data", type=Path)
     options.add_argument("work", type=Path)
+    options.add_argument("teacher", type=Path)
     options.add_argument("labels", type=Path, nargs="?")
+    options.add_argument("--threads", type=int, required=True)
     args = options.parse_args()
-    label, folder = Labeller(args.work), args.labels or args.work / "dev"
+    label = Labeller(args.teacher, Names.read(args.work / "names.json"), args.threads)
+    folder = args.labels or args.work / "dev"
     folder.mkdir(exist_ok=True)
     if args.labels is None:
         for path in sorted(args.work.glob("gold/*-dev.bz2")):
@@ -56,7 +59,9 @@ def main() -> None:
             records.write_labels(folder / path.name, np.arange(len(text)), label(text))
         return
     label.names.write(folder / "names.json")
-    text, due = list(chain.from_iterable(read_lines(args.data))), np.load(args.work / "chosen.npy")
+    text = list(chain.from_iterable(read_lines(args.data)))
+    chosen = np.flatnonzero(np.unpackbits(np.load(folder / "chosen.npy")))
+    due = np.random.default_rng(0).permutation(chosen)
     parts = sorted(folder.glob("*.bz2"))
     for path in parts:
         due = due[~np.isin(due, records.read_labels(path)[0])]

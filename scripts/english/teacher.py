@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import cache
 from typing import NamedTuple
 
@@ -11,20 +12,17 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 from dependencies import DependencyLayer, summed_loss
+from encoder import PAD, Encoder
 from numpy.typing import NDArray
 from records import RECORD, UNKNOWN, Names, Records
 from torch import Tensor, nn
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoTokenizer
 
 from fastrnn.text.spelling import plain_form
 
-DEVICE = "cuda" if torch.cuda.device_count() else "cpu"
-HAS_BFLOAT16 = DEVICE == "cuda" or torch.cpu._is_avx512_bf16_supported()
-LOW_PRECISION = torch.bfloat16 if HAS_BFLOAT16 else torch.float32
-# cuDNN's attention plans anew for each shape of batch, which takes longer than the batch.
-torch.backends.cuda.enable_cudnn_sdp(False)
-SPAN_WIDTH, ARC_WIDTH, MOST_PIECES = 384, 128, 4
-START, PAD, END = 0, 1, 2
+SPAN_WIDTH, ARC_WIDTH, MOST_PIECES = 256, 128, 4
+START, END = 0, 2
+BATCH_PIECES = 448  # what one thread takes at a time
 # A phrase is worth bracketing when its probability exceeds half of the F1 that we expect.
 KEEP_ABOVE = 0.45
 JOINS_LEFT = {*".,;:?!)]}%-/", "'s", "n't", "'re", "'ve", "'m", "'ll", "'d"}
@@ -96,7 +94,7 @@ def batch_of(text: Pieces, sentences: NDArray[np.int64]) -> Batch:
         np.where(tokens < 0, 0, text.lasts[tokens]),
         (tokens >= 0).sum(1),
     )
-    return Batch(*(torch.from_numpy(x).to(DEVICE, non_blocking=True) for x in columns), tokens)
+    return Batch(*map(torch.from_numpy, columns), tokens)
 
 
 def groups(text: Pieces, sentences: NDArray[np.int64], pieces: int) -> Iterator[NDArray[np.int64]]:
@@ -108,15 +106,19 @@ def groups(text: Pieces, sentences: NDArray[np.int64], pieces: int) -> Iterator[
         yield group
 
 
+def thread_pool(threads: int) -> Executor:
+    """Each thread takes whole batches, which is faster than sharing each of PyTorch's steps."""
+    torch.set_num_threads(1)
+    return ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,))
+
+
 class Teacher(nn.Module):
     """A tree CRF over labelled spans, in which the empty chain always scores zero."""
 
-    def __init__(self, encoder: str, layers: int | None, names: Names) -> None:
+    def __init__(self, encoder: str, layers: int, names: Names) -> None:
         super().__init__()
-        self.encoder = AutoModel.from_pretrained(encoder, add_pooling_layer=False)
-        self.encoder.encoder.layer = self.encoder.encoder.layer[:layers]
-        self.encoder.embeddings.requires_grad_(False)
-        width = self.encoder.config.hidden_size
+        self.encoder = Encoder(encoder, layers)
+        width = self.encoder.width
         self.tag = nn.Linear(width, len(names.tags))
         self.edges = nn.Linear(2 * width, 6 * SPAN_WIDTH)
         self.chain = nn.Linear(SPAN_WIDTH, len(names.chains) - 1)
@@ -127,8 +129,8 @@ class Teacher(nn.Module):
 
     def _encode(self, batch: Batch) -> tuple[Tensor, tuple[Tensor, ...]]:
         """A vector for each word, and six for each boundary: three as a start, three as an end."""
-        pieces = self.encoder(batch.pieces, attention_mask=batch.pieces != PAD).last_hidden_state
-        rows = torch.arange(len(pieces), device=pieces.device)[:, None]
+        pieces = self.encoder(batch.pieces)
+        rows = torch.arange(len(pieces))[:, None]
         # Padding reads the first piece, which so stands beyond both ends of each sentence.
         words = (pieces[rows, batch.firsts] + pieces[rows, batch.lasts]) / 2
         words, outside = F.dropout(words, 0.1, self.training), pieces[:, :1]
@@ -138,16 +140,16 @@ class Teacher(nn.Module):
     def _chain_scores(self, edges: tuple[Tensor, ...]) -> Tensor:
         """Shape (sentences, words, words, chains), indexed by start and end - 1."""
         opens, closes, open_keys, close_keys = edges[:4]
-        chains = self.chain(F.relu(opens[:, :-1, None] + closes[:, None, 1:])).float()
-        affinity = (open_keys[:, :-1] @ close_keys[:, 1:].mT).float() / SPAN_WIDTH**0.5
+        chains = self.chain(F.relu(opens[:, :-1, None] + closes[:, None, 1:]))
+        affinity = (open_keys[:, :-1] @ close_keys[:, 1:].mT) / SPAN_WIDTH**0.5
         return F.pad(chains + affinity[..., None], (1, 0))
 
     @staticmethod
     def _nodes(parents: charts.Parents) -> tuple[Tensor, Tensor, Tensor]:
         """The sentence, start and end - 1 of the words and then of the parents."""
         size, gaps = parents.starts.shape
-        words = torch.arange(gaps + 1, device=parents.starts.device).expand(size, -1)
-        rows = torch.arange(size, device=words.device)[:, None]
+        words = torch.arange(gaps + 1).expand(size, -1)
+        rows = torch.arange(size)[:, None]
         lasts = (parents.ends - 1).clamp(min=0)
         return rows, torch.cat([words, parents.starts], 1), torch.cat([words, lasts], 1)
 
@@ -205,18 +207,16 @@ class Teacher(nn.Module):
             "functions": F.pad(functions[:, size:] * (depths > 0), (0, 1)),
             "universal_tag": universal_tags.argmax(2),
             "relation": relations.argmax(2),
-            "head": arcs.argmax(2) - torch.arange(size, device=words.device),
+            "head": arcs.argmax(2) - torch.arange(size),
         }
         return torch.stack([columns[name] for name in RECORD.names], 2).to(torch.int8)
 
-    def label_text(self, text: Pieces, batch_pieces: int) -> Records:
+    def label_text(self, text: Pieces, pool: Executor) -> Records:
         """The records of a whole text."""
-        found = []
-        with torch.autocast(DEVICE, torch.bfloat16, HAS_BFLOAT16):
-            for sentences in groups(text, np.arange(len(text.bounds) - 1), batch_pieces):
-                batch = batch_of(text, sentences)
-                found.append((batch.tokens, self.label(batch)))
+        sentences = np.arange(len(text.bounds) - 1)
+        batches = [batch_of(text, group) for group in groups(text, sentences, BATCH_PIECES)]
         records = np.empty(len(text.firsts), RECORD)
-        for tokens, labels in found:
-            records[tokens[tokens >= 0]] = labels.cpu().numpy().view(RECORD)[tokens >= 0, 0]
+        for batch, labels in zip(batches, pool.map(self.label, batches), strict=True):
+            real = batch.tokens >= 0
+            records[batch.tokens[real]] = labels.numpy().view(RECORD)[real, 0]
         return records
