@@ -15,6 +15,7 @@ from statistics import median
 
 from machine import DATA, introduce, run, table
 
+PRECISIONS = ("float32", "bfloat16", "int8")
 _PASS = """
 import json, sys, time
 data, log, options, clock = sys.argv[1:]
@@ -45,7 +46,7 @@ def main() -> None:
     args = options.parse_args()
     introduce(__doc__)
     runs = {"baseline": (args.baseline, None)} if args.baseline else {}
-    runs |= {precision: (sys.executable, precision) for precision in ("float32", "bfloat16")}
+    runs |= {precision: (sys.executable, precision) for precision in PRECISIONS}
     rounds = [[microseconds(*each, args) for each in runs.values()] for _ in range(args.rounds)]
     rows = [
         [name, median(x[i] for x in rounds), median(x[0] / x[i] for x in rounds)]

@@ -63,6 +63,19 @@ static size_t int8_bytes(int inputs, int outputs) {
     return round_up(outputs, FIXED_LANES) * (8 + round_up(inputs, RUN) * sizeof(weight_t));
 }
 
+/* Stores four inputs' weights for a vector of columns. A column's four lie side by side. */
+INLINE void store_weights(weight_t *to, float whole[4][LANES], int depth) {
+    for (int l = 0; l < LANES; l++) {
+#if defined(AVX) || defined(NEON)
+#define BYTE(i) (((uint32_t)(int32_t)whole[i][l] & 255) << 8 * i)
+        const uint32_t four = BYTE(0) | BYTE(1) | BYTE(2) | BYTE(3); /* so that the loop vectorises */
+        memcpy(to + l * ABREAST, &four, 4);
+#else
+        for (int i = 0; i < 4; i++) to[(size_t)l * depth + i] = (weight_t)whole[i][l];
+#endif
+    }
+}
+
 /* Packs one panel. `weights` has room for its floats, side by side. */
 INLINE void pack_panel(const Int8Layout *to, int column, const float *weights) {
     for (int at = 0; at < PANEL; at += LANES) {
@@ -77,19 +90,20 @@ INLINE void pack_panel(const Int8Layout *to, int column, const float *weights) {
                 largest = vmax(vmul(vadd(sizes, vabs(signed_sum)), vset(0.5f)), largest);
             }
         const vec scale = vdiv(largest, vset(GROUP_LIMIT)), inverse = vdiv(vset(1), scale);
-        float whole[LANES];
-        for (int k = 0; k < to->depth; k++) {
-            vec w = vmul(vload(weights + k * PANEL + at, LANES), inverse);
-            w = vround(vmax(vmin(w, vset(GROUP_LIMIT)), vset(-GROUP_LIMIT)));
-            sum = vadd(sum, w);
-            vstore(whole, w, LANES);
-            weight_t *row = to->weights + WEIGHT_AT(k, column + at, to->depth);
-            for (int l = 0; l < LANES; l++) row[WEIGHT_AT(0, l, to->depth)] = (weight_t)whole[l];
+        float whole[4][LANES];
+        for (int k = 0; k < to->depth; k += 4) {
+            UNROLL for (int i = 0; i < 4; i++) {
+                vec w = vmul(vload(weights + (k + i) * PANEL + at, LANES), inverse);
+                w = vround(vmax(vmin(w, vset(GROUP_LIMIT)), vset(-GROUP_LIMIT)));
+                sum = vadd(sum, w);
+                vstore(whole[i], w, LANES);
+            }
+            store_weights(to->weights + WEIGHT_AT(k, column + at, to->depth), whole, to->depth);
         }
         vstore(to->scales + column + at, scale, LANES);
-        vstore(whole, sum, LANES);
+        vstore(whole[0], sum, LANES);
         for (int l = 0; l < LANES; l++)
-            to->offsets[column + at + l] = -BYTE_ZERO * (int32_t)whole[l];
+            to->offsets[column + at + l] = -BYTE_ZERO * (int32_t)whole[0][l];
     }
 }
 
@@ -100,9 +114,13 @@ static int int8_pack(Packed *packed, const float *w, ptrdiff_t k_stride, ptrdiff
     for (int column = 0; column < round_up(packed->outputs, FIXED_LANES); column += PANEL) {
         const int columns = smaller(PANEL, packed->outputs - column);
         if (columns < PANEL) memset(weights, 0, (size_t)to.depth * PANEL * sizeof(float));
-        for (int k = 0; k < packed->inputs; k++)
-            for (int n = 0; n < columns; n++)
-                weights[k * PANEL + n] = w[k * k_stride + (column + n) * n_stride];
+        for (int k = 0; k < packed->inputs; k++) {
+            const float *row = w + k * k_stride + column * n_stride;
+            if (n_stride == 1 && columns == PANEL)
+                memcpy(weights + k * PANEL, row, PANEL * sizeof(float));
+            else
+                for (int n = 0; n < columns; n++) weights[k * PANEL + n] = row[n * n_stride];
+        }
         pack_panel(&to, column, weights);
     }
     free(weights);

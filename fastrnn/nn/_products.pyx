@@ -10,6 +10,9 @@ from fastrnn.kernels._kernels cimport (
     MOST_INPUTS, MOST_ROWS, ByteProduct, Outer, Product, kernels, packed_kernels, padded,
 )
 
+cdef enum:
+    OUTER_ROWS = 336  # rows that share their int8 scales; MOST_ROWS such columns fit in one product
+
 
 cdef void *aligned(unsigned char[::1] space) noexcept:
     return <void *>((<size_t>&space[0] + 63) // 64 * 64)
@@ -210,12 +213,32 @@ cdef class Matrix:
         return out
 
 
+cdef int add_int8_outer(const float[:, :] x, const float[:, :] d_y, float[:, :] out) except -1:
+    """Some rows at a time, d_y is packed as a matrix, which multiplies the columns of x."""
+    cdef Py_ssize_t inputs = x.shape[1], stride = row_stride(out), first, count, start, row, i
+    cdef float[:, ::1] columns = np.empty((inputs, OUTER_ROWS), np.float32)
+    cdef Matrix matrix
+    for first in range(0, x.shape[0], OUTER_ROWS):
+        count = min(x.shape[0] - first, OUTER_ROWS)
+        matrix = Matrix(d_y[first:first + count], None, "int8")
+        with nogil:
+            for start in range(0, count, 16):  # so that both sides stay in the cache
+                for i in range(inputs):
+                    for row in range(start, min(start + 16, count)):
+                        columns[i, row] = x[first + row, i]
+            matrix.apply(&columns[0, 0], OUTER_ROWS, inputs, &out[0, 0], stride, True)
+    return 0
+
+
 def add_outer(const float[:, :] x, const float[:, :] d_y, float[:, :] out, precision="float32"):
     """out += x^T d_y: the gradient of the weights of y = x W."""
     cdef const PackedKernels *floats = packed_kernels(precision == "bfloat16")
     if (x.shape[0], x.shape[1], d_y.shape[1]) != (d_y.shape[0], out.shape[0], out.shape[1]):
         raise ValueError("the shapes do not fit")
     if x.shape[0] == 0:
+        return
+    if precision == "int8":
+        add_int8_outer(x, d_y, out)
         return
     cdef ptrdiff_t stride = row_stride(out)
     cdef Operand a = Operand(&x[0, 0], row_stride(x), 1)

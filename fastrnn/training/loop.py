@@ -25,7 +25,7 @@ from fastrnn.training.outputs import Outputs
 from fastrnn.training.plot import draw
 from fastrnn.training.progress import Progress, describe
 
-FEWEST_STEPS, SMALLEST_SHARD = 16, 128
+FEWEST_STEPS, SMALLEST_SHARD, LARGEST_SHARD = 16, 128, 2048
 # Files are written after a pass unless that would take more than this share of the time.
 SAVING_SHARE = 0.1
 # Within a long pass, they are written this often.
@@ -52,9 +52,10 @@ class Plan:
 def plan_steps(
     lengths: Ints, batch_tokens: int, threads: int, rng: np.random.Generator
 ) -> list[list[Indices]]:
-    """One pass as steps. Each step has a shard for each thread: examples of about one length."""
+    """One pass as steps, whose shards the threads share. A shard's examples are of one length."""
     shards_in_step = max(2, threads)
     step_tokens = min(batch_tokens, max(int(lengths.sum()) // FEWEST_STEPS, 2 * SMALLEST_SHARD))
+    shards_in_step *= -(-step_tokens // (shards_in_step * LARGEST_SHARD))
     shard_tokens = max(step_tokens // shards_in_step, min(step_tokens // 2, SMALLEST_SHARD), 1)
     order = rng.permutation(len(lengths))
     order = order[np.argsort(-lengths[order], kind="stable")]

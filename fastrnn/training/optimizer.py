@@ -45,8 +45,8 @@ class Schedule:
     average: float = setting(0.25, "passes that the saved average of the weights spans", 0, 1000)
     precision: str = setting(
         "float32",
-        "of products; bfloat16 is faster on a CPU that has it",
-        choices=("float32", "bfloat16"),
+        "of products; bfloat16 is faster on a CPU that has it, and int8 on any",
+        choices=("float32", "bfloat16", "int8"),
     )
 
 
@@ -62,6 +62,8 @@ def _merged(parts: Sequence[Rows]) -> tuple[Ints, Floats]:
 
 def orthogonalised(gradient: Floats, precision: str) -> Floats:
     """The matrix with its singular values brought near 1, by Muon's Newton-Schulz iteration."""
+    if precision == "int8":  # the iteration would blow its rounding errors up
+        precision = "bfloat16"
     wide = gradient.shape[0] <= gradient.shape[1]
     x = np.ascontiguousarray(gradient if wide else gradient.T)
     x = x / (np.sqrt(np.square(x).sum()) + np.float32(1e-12))

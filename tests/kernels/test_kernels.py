@@ -77,6 +77,17 @@ def test_int8_rounds_to_the_nearest(isa):
     assert np.median(np.abs(Matrix(weights, None, "int8")(x) - int8_twin(x, weights))) < 1e-5
 
 
+@pytest.mark.parametrize(("rows", "inputs", "outputs"), [*SHAPES, (700, 45, 50)])
+def test_int8_gradients_of_weights_share_a_scale_among_336_rows(isa, rows, inputs, outputs):
+    x, d_y = normal(rows, inputs + 3)[:, 3:], normal(rows, outputs + 1, seed=2)[:, 1:]
+    total = np.ones((inputs, outputs + 2), "f")
+    add_outer(x, d_y, total[:, 1:-1], "int8")
+    wanted = sum(int8_twin(x[i : i + 336].T, d_y[i : i + 336]) for i in range(0, rows, 336))
+    assert np.median(np.abs(total[:, 1:-1] - 1 - wanted)) < 1e-4
+    assert np.linalg.norm(total[:, 1:-1] - 1 - x.T @ d_y) < 0.03 * np.linalg.norm(x.T @ d_y)
+    assert (total[:, [0, -1]] == 1).all()
+
+
 def test_int8_sums_never_saturate(isa):
     for sign in (1, -1):
         matrix = Matrix(np.full((640, 3), sign, "f"), None, "int8")

@@ -207,3 +207,27 @@ def test_muon_keeps_directions_and_evens_out_their_sizes(shape):
 
 def test_muon_learns(sample):
     assert f1(train(sample, {"optimizer": "muon", "rate": 0.03}, passes=10), sample) > 75
+
+
+@pytest.mark.parametrize(("batch_tokens", "shards"), [(1536, 2), (4096, 2), (16000, 8)])
+def test_a_large_step_has_more_shards_and_every_example_comes_once(batch_tokens, shards):
+    rng = np.random.default_rng(0)
+    lengths = rng.integers(1, 60, 20000)
+    steps = loop.plan_steps(lengths, batch_tokens, 2, rng)
+    assert {len(step) for step in steps[:-1]} == {shards}
+    assert len(steps) == pytest.approx(lengths.sum() / batch_tokens, abs=1)
+    assert sorted(np.concatenate([x for step in steps for x in step])) == list(range(20000))
+
+
+@pytest.mark.parametrize("recipe", ["default", "gssn"])
+def test_int8_learns_as_floats_do(sample, tmp_path, recipe):
+    small = SMALL | {"optimizer": "muon"} if recipe == "default" else {"width": 24}
+    losses = []
+    for precision in ("float32", "int8"):
+        log, settings = tmp_path / precision, small | {"precision": precision}
+        fastrnn.train(
+            sample[5:], dev=sample[:5], recipe=recipe, settings=settings, passes=3, log=log
+        )
+        losses.append([record["loss"] for record in log_of(log)])
+    assert losses[1] != losses[0]
+    assert losses[1] == pytest.approx(losses[0], rel=0.05)

@@ -72,6 +72,19 @@ def test_gradients_under_dropout(recipe, sample):
     check_gradient(lambda tensors: run(tensors)[0], model.tensors, gradient, 5e-3, 2e-2)
 
 
+def test_the_gradient_in_int8_is_close_to_the_exact_one(recipe, sample, isa):
+    model, batch, _ = setting_for(recipe, sample, [9, 8, 6, 4])
+
+    def gradient_in(precision):
+        network = Network(model.architecture, model.tensors, precision)
+        return loss_and_gradient(network, batch, Objective(), 7, State(), batch.nodes[:0])[1]
+
+    exact, rounded = gradient_in("float32"), gradient_in("int8")
+    for name in exact.keys() - {"score"}:
+        wanted, found = (dense(x[name], model.tensors[name]) for x in (exact, rounded))
+        assert 0 < np.linalg.norm(found - wanted) < 0.08 * np.linalg.norm(wanted), name
+
+
 def targets_of(model, batch, share):
     """A model's own probabilities."""
     network, space = Network(model.architecture, model.tensors, "float32"), Workspace()
