@@ -31,9 +31,10 @@ TRAIN = $(FASTRNN) train --output $@.part --resume --threads $(THREADS) --patien
 	--set anneal=true --set decay=0
 FINISH = mv $@.part $@ && rm $@.part.checkpoint
 STUDENT := --passes $(PASSES) --set optimizer=muon --set rate=0.004 --set table_rate=2 \
-	--set batch_tokens=6144 --set weight_decay=0.03 --set average=0 --set compact=true \
-	--set word_count=6 --set chain_count=2000 --set binarized_labels=false --set paired_marks=true \
-	--set hints=0.15 --set swaps=0.15 --set drop_stops=0.06 --set headlines=0.1
+	--set precision=int8 --set batch_tokens=12288 --set weight_decay=0.05 --set average=0 \
+	--set compact=true --set word_count=6 --set chain_count=2000 --set binarized_labels=false \
+	--set paired_marks=true --set hints=0.15 --set swaps=0.15 --set drop_stops=0.06 \
+	--set headlines=0.1
 en-large_SETTINGS := --set layers=4 --set lstm_width=192 --set leaf_width=192 --set width=128 \
 	--set word_width=160 --set dropout=0.12
 en_SETTINGS := --set layers=3 --set lstm_width=96 --set leaf_width=128 --set width=64 \
@@ -59,8 +60,8 @@ $(LABELS)/teacher.safetensors: | $(WORK)/names.json $(TORCH)
 	mkdir -p $(LABELS)
 	$(WITH_TORCH) train_teacher.py $(WORK) $@ $(TEACHER) --threads $(THREADS)
 
-$(WORK)/teacher.txt: $(LABELS)/teacher.safetensors | $(WORK)/names.json $(TORCH)
-	$(WITH_TORCH) label.py $(DATA) $(WORK) $< --threads $(THREADS)
+$(LABELS)/teacher.txt: | $(LABELS)/teacher.safetensors $(WORK)/names.json $(TORCH)
+	$(WITH_TORCH) label.py $(DATA) $(WORK) $(LABELS)/teacher.safetensors --threads $(THREADS)
 	$(PYTHON) score_teacher.py $(DATA) $(WORK) > $@
 
 $(LABELS)/chosen.npy: | $(WORK)/names.json
@@ -69,7 +70,7 @@ $(LABELS)/chosen.npy: | $(WORK)/names.json
 
 # Labels that are complete need no teacher.
 $(LABELS)/complete:
-	$(MAKE) $(WORK)/teacher.txt $(LABELS)/chosen.npy
+	$(MAKE) $(WORK)/names.json $(TORCH) $(LABELS)/teacher.txt $(LABELS)/chosen.npy
 	$(WITH_TORCH) label.py $(DATA) $(WORK) $(LABELS)/teacher.safetensors $(LABELS) \
 		--threads $(THREADS)
 	touch $@
