@@ -21,7 +21,7 @@ PASSES := 1
 endif
 LABELS ?= labels
 TEACHER ?= --encoder FacebookAI/roberta-base --layers 12 --passes 4
-TOKENS ?= 17000000
+TOKENS ?= 15200000
 PASSES ?= 4
 LAYER_TOKENS := 5000000
 
