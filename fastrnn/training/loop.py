@@ -52,7 +52,7 @@ class Plan:
 def plan_steps(
     lengths: Ints, batch_tokens: int, threads: int, rng: np.random.Generator
 ) -> list[list[Indices]]:
-    """One pass as steps, whose shards the threads share. A shard's examples are of one length."""
+    """One pass as steps, whose shards the threads share. A shard has examples of like length."""
     shards_in_step = max(2, threads)
     step_tokens = min(batch_tokens, max(int(lengths.sum()) // FEWEST_STEPS, 2 * SMALLEST_SHARD))
     shards_in_step *= -(-step_tokens // (shards_in_step * LARGEST_SHARD))
