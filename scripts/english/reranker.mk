@@ -14,7 +14,7 @@ SSN_SILVER ?= 1000000
 SSN_UNSEEN ?= 100000
 SSN_DEV ?= 3000
 SSN_WIDTHS ?= --set width=256 --set word_width=128
-SSN_PASSES ?= 1
+SSN_PASSES ?= 2
 
 # The thresholds grow with the trees, which keeps about 8,000 known words and a file under 6 MB.
 SSN_NEW = $(SSN_WIDTHS) --set buckets=8192 --set tagger=en --set rate=0.0025 \
