@@ -1,6 +1,7 @@
 # A reranker for `en`, $(WORK)/en-ssn.safetensors. The Makefile beside this file includes it.
 # A generative network learns from the students' trees. It is then retrained on the lists that `en`
-# makes for sentences that neither has seen, and its weight is chosen on more of those.
+# makes for sentences that neither has seen, and for the gold ones. Its weight is chosen on more of
+# the unseen ones.
 THREADS ?= 1
 ifdef TINY
 SSN_GOLD := 200
@@ -45,8 +46,9 @@ $(WORK)/ssn-generative.safetensors: $(WORK)/ssn-seen.mrg $(WORK)/ssn-dev.mrg
 
 $(WORK)/en-ssn.safetensors: $(WORK)/ssn-generative.safetensors $(WORK)/ssn-unseen.mrg \
 		$(WORK)/en.safetensors
-	$(SSN_TRAIN) $(WORK)/ssn-unseen.mrg --recipe dgssn --from $< --passes 1 --set compact=true \
-		--set weight_decay_passes=1 --set lists_from=$(WORK)/en.safetensors --set loss=margin \
-		--set parses=12 --set rerank_list=10 --set rerank_gap=3 --set rerank_weight=0.7
+	$(SSN_TRAIN) $(WORK)/ssn-unseen.mrg $(WORK)/gold.mrg --recipe dgssn --from $< --passes 1 \
+		--set compact=true --set weight_decay_passes=1 --set lists_from=$(WORK)/en.safetensors \
+		--set loss=margin --set parses=12 --set rerank_list=10 --set rerank_gap=3 \
+		--set rerank_weight=0.4 --set rate=0.001 --set likelihood_weight=0.2
 	mv $@.part $@
 	rm $@.part.checkpoint
