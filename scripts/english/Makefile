@@ -31,17 +31,21 @@ TRAIN = $(FASTRNN) train --output $@.part --resume --threads $(THREADS) --patien
 FINISH = mv $@.part $@ && rm $@.part.checkpoint
 STUDENT := --set optimizer=muon --set table_rate=2 --set precision=int8 --set batch_tokens=12288 \
 	--set weight_decay=0.05 --set average=0 --set compact=true --set hints=0.15 --set swaps=0.15 \
-	--set drop_stops=0.06 --set headlines=0.1 --set rate=0.004 --set word_count=6 \
-	--set chain_count=2000 --set binarized_labels=false --set paired_marks=true
-en-large_SETTINGS := --passes $(or $(PASSES),4) --set layers=4 --set lstm_width=192 \
+	--set drop_stops=0.06 --set headlines=0.1
+NEW := --set rate=0.004 --set word_count=6 --set chain_count=2000 --set binarized_labels=false \
+	--set paired_marks=true
+# The draft is the first part of the large model's training. It teaches `en`, which teaches it in turn.
+draft_SETTINGS := $(NEW) --passes $(or $(PASSES),4) --set layers=4 --set lstm_width=192 \
 	--set leaf_width=192 --set width=128 --set word_width=160 --set dropout=0.12
-en_SETTINGS := --passes $(or $(PASSES),6) --set layers=3 --set lstm_width=96 --set leaf_width=128 \
-	--set width=64 --set dropout=0.04 --teacher $(WORK)/en-large.parser.safetensors
+en_SETTINGS := $(NEW) --passes $(or $(PASSES),6) --set layers=3 --set lstm_width=96 \
+	--set leaf_width=128 --set width=64 --set dropout=0.04 --teacher $(WORK)/draft.parser.safetensors
+en-large_SETTINGS := --from $(WORK)/draft.parser.safetensors --passes $(or $(PASSES),2) \
+	--set rate=0.002 --set dropout=0.08 --teacher $(WORK)/en.safetensors --set teacher_share=0.25
 # The small layers are as wide as their share of a parse's time allows.
 en_DEPENDENCIES := --set hidden_units=64 --set state_dropout=0
 en_FUNCTIONS := --set hidden_units=32 --set state_dropout=0
 en-large_DEPENDENCIES := --set hidden_units=256
-en-large_FUNCTIONS := --set hidden_units=96
+en-large_FUNCTIONS := --set hidden_units=128
 
 .PHONY: all
 .DELETE_ON_ERROR:
@@ -84,7 +88,8 @@ $(WORK)/unseen.mrg: $(WORK)/silver.mrg ;
 $(WORK)/gold.mrg: | $(WORK)/names.json
 	cat $(GOLD)/masc-train.mrg $(GOLD)/craft-train.mrg > $@
 
-$(WORK)/en.parser.safetensors: $(WORK)/en-large.parser.safetensors
+$(WORK)/en.parser.safetensors: $(WORK)/draft.parser.safetensors
+$(WORK)/en-large.parser.safetensors: $(WORK)/en.safetensors
 
 $(WORK)/%.parser.safetensors: $(WORK)/silver.mrg $(WORK)/gold.mrg
 	$(TRAIN) $< $(WORK)/gold.mrg $(WORK)/gold.mrg $(DEV:%=--dev %) $(STUDENT) $($*_SETTINGS)
@@ -108,7 +113,13 @@ $(WORK)/%.functions.safetensors: $(WORK)/%.dependencies.safetensors
 		$($*_FUNCTIONS)
 	$(FINISH)
 
-$(WORK)/en.safetensors $(WORK)/en-large.safetensors: %.safetensors: %.functions.safetensors
+$(WORK)/en-large.trimmed.safetensors: $(WORK)/en-large.functions.safetensors
+	$(PYTHON) trim.py $< $(WORK)/draft.parser.safetensors $@
+
+$(WORK)/en.safetensors: $(WORK)/en.functions.safetensors
+	$(PYTHON) calibrate.py $< $@ $(DEV)
+
+$(WORK)/en-large.safetensors: $(WORK)/en-large.trimmed.safetensors
 	$(PYTHON) calibrate.py $< $@ $(DEV)
 
 include reranker.mk
