@@ -1,4 +1,4 @@
-"""The shipped model does what its card says."""
+"""The shipped models do what their card says."""
 
 import re
 
@@ -12,27 +12,60 @@ from fastrnn.modelfile import read_model
 CARD = (ROOT / "docs" / "model-card.md").read_text("utf-8")
 
 
+@pytest.fixture(scope="module", params=["en", "en-large"])
+def model(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def parser(model):
+    return fastrnn.load(model)
+
+
 @pytest.mark.parametrize("corpus", ["MASC", "CRAFT"])
-def test_the_published_dev_scores_hold(en, shared, corpus):
-    row = re.search(rf"^\| {corpus} dev \| ([\d.]+) \| [\d.]+ \| ([\d.]+) \|$", CARD, re.M)
+def test_the_published_dev_scores_hold(model, parser, shared, corpus):
+    row = re.search(rf"^\| `{model}` \| {corpus} dev \| (\S+) \| \S+ \| (\S+) \|$", CARD, re.M)
     gold = fastrnn.read_trees(shared / "data" / corpus.lower() / "dev.mrg")
-    score = fastrnn.evaluate(gold, en.parse_many(tree.leaves() for tree in gold))
+    score = fastrnn.evaluate(gold, parser.parse_many(tree.leaves() for tree in gold))
     # Rounding differs a little between instruction sets.
     assert [score.f1, score.tag_accuracy] == pytest.approx(list(map(float, row.groups())), abs=0.05)
 
 
-def test_the_glossary_has_every_label_and_tag():
-    names = ChartModel(read_model("en")).inventory.names
+def test_the_glossary_has_every_label_and_tag(model):
+    names = ChartModel(read_model(model)).inventory.names
     assert [name for name in names if not re.search(rf"`\s?{re.escape(name)}\s?`", CARD)] == []
 
 
-def test_given_tags_outweigh_the_words(en):
+def test_given_tags_outweigh_the_words(parser):
     words = ["the", "water", "runs"]
-    assert en.parse(words, tags=["DT", "NN", "VBZ"])[0].label == "S"
-    assert en.parse(words, tags=["DT", "NN", "NNS"])[0].label == "NP"
+    assert parser.parse(words, tags=["DT", "NN", "VBZ"])[0].label == "S"
+    assert parser.parse(words, tags=["DT", "NN", "NNS"])[0].label == "NP"
 
 
-def test_brackets_stay_together_and_conventions_hold(en):
-    tree = en.parse("The survey, which Okafor (2019) ran, found nothing.")
+def test_brackets_stay_together_and_conventions_hold(parser):
+    tree = parser.parse("The survey, which Okafor (2019) ran, found nothing.")
     assert all(node.text.count("(") == node.text.count(")") for node in tree.subtrees("NP"))
     assert {("2019", "CD"), ("which", "WDT")} <= set(tree.pos())
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"beam": 8}, {"rbm": True}, {"nudge": True}, {"exact": True}, {"reranker": True}],
+    ids=str,
+)
+def test_every_search_option_works_with_both_layers(model, options):
+    parser = fastrnn.load(model, function_tags=True, dependencies=True, **options)
+    tree = parser.parse("She sold the boat yesterday.")
+    assert [node.label for node in tree.subtrees() if node.functions] == ["NP-SBJ", "NP-TMP"]
+    assert tree.dependencies()[:4] == [(1, "nsubj"), (None, "root"), (3, "det"), (1, "obj")]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "verb_phrase"),
+    [
+        ("Season steaks with salt.", "Season steaks with salt"),
+        ("The kite dips and spins.", "dips and spins"),
+    ],
+)
+def test_a_verb_that_could_be_a_noun_heads_a_verb_phrase(parser, sentence, verb_phrase):
+    assert [node.text for node in parser.parse(sentence).subtrees("VP")] == [verb_phrase]
