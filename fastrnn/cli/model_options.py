@@ -17,7 +17,7 @@ threads_option = click.option(
     "--threads", type=int, metavar="N", help="Default: the cores that this process may use."
 )
 model_option = click.option(
-    "--model", default="en", metavar="MODEL", help="en (the default), en-large or a file."
+    "--model", default="en", metavar="MODEL", help="en (default), en-large, en-ssn or a file."
 )
 _OPTIONS = (
     model_option,
