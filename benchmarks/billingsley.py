@@ -101,7 +101,7 @@ def table_1(methods: dict[str, tuple], models: dict[str, Model], gold: Forest) -
 def table_2(file: Model, gold: Forest) -> None:
     """The frequent words whose leaves move most: the mean of the squared length of the step."""
     model, corpus, state = ChartModel(file), Corpus(gold), State()
-    network, examples = Network(model.architecture, model.tensors, "int8"), Examples(corpus, model)
+    network, examples = Network(model, "int8"), Examples(corpus, model)
     order, moved = np.argsort(-corpus.lengths), np.zeros(len(corpus.words))
     for sentences in np.array_split(order, 1 + len(order) // SENTENCES_AT_ONCE):
         batch = examples.batch(sentences)

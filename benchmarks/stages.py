@@ -62,7 +62,7 @@ def report(path: Path, model: str) -> None:
     upper = sum(size for name, size in sizes.items() if name.startswith(("lstm", "leaf")))
     stages = [
         ("Tokenizing", totals["tokenize"], 0),
-        ("Looking up words", seconds["look-up"], first * state.cache.misses),
+        ("Looking up words", seconds["look-up"], first * state.encoder.cache.misses),
         ("Encoder", seconds["encoder"], (upper - sizes["lstm.0"]) * tokens),
         ("Tags", seconds["tags"], sizes["tag"] * tokens),
         ("Span scores and pruning", seconds["pruning"], sizes["keys"] * tokens),
@@ -76,7 +76,7 @@ def report(path: Path, model: str) -> None:
     each = multiply_add_seconds()
     print(f"\nThe kernel's rate: {1e-9 / each:.0f} billion multiply-adds a second.")
     print(
-        f"{state.cache.misses / tokens:.0%} of tokens miss the cache of words. A token has "
+        f"{state.encoder.cache.misses / tokens:.0%} of tokens miss the cache of words. A token has "
         f"{state.chart.splits / tokens:.1f} splits, and "
         f"{(state.chart.child_parts + state.context_parts) / tokens:.1f} products of a child or a "
         "context."

@@ -18,17 +18,7 @@ from fastrnn.base.blas import has_room
 from fastrnn.base.pickling import NamedState
 from fastrnn.errors import InputError
 
-FORMAT_VERSION = 2
-# A model has format 2 if one of these settings has another value: a reader of format 1 would pass
-# over the setting, and parse wrongly or refuse the model without saying why.
-_FORMAT_1_SETTINGS = {
-    "language": "en",
-    "leaf_width": 0,
-    "paired_marks": False,
-    "dependency_width": 0,
-    "function_width": 0,
-    "rerank_ssn_weight": 0,
-}
+FORMAT_VERSION = 3
 STATE = "training."
 _KEY = "fastrnn"
 _SCALES = ":scales"
@@ -56,6 +46,7 @@ class Model(NamedState):
     checkpoint: dict[str, Any] = field(default_factory=dict)
     compact: list[str] = field(default_factory=list)
     source: str = "the model"
+    format: int = FORMAT_VERSION  # of the file that it was read from
 
     def refuse(self, cause: str) -> InputError:
         """The error for a model whose parts do not fit."""
@@ -175,8 +166,7 @@ def write_model(model: Model, path: str | os.PathLike[str]) -> None:
     from safetensors.numpy import save
 
     stored = _stored(model)
-    first = all(model.settings.get(name, x) == x for name, x in _FORMAT_1_SETTINGS.items())
-    header = {"format": 1 if first else FORMAT_VERSION, "kind": model.kind}
+    header = {"format": FORMAT_VERSION, "kind": model.kind}
     header = json.loads(json.dumps(header | {name: getattr(model, name) for name in _SECTIONS}))
     header["checksum"] = _checksum(header, stored)
     content = save(stored, {_KEY: json.dumps(header, sort_keys=True, separators=(",", ":"))})
@@ -225,7 +215,7 @@ def read_model(model: str | os.PathLike[str], *, widen: bool = True) -> Model:
             f"{name}: the model has format {version}, and this fastrnn reads up to "
             f"{FORMAT_VERSION}; upgrade fastrnn"
         )
-    if version not in (1, 2) or header.pop("checksum", None) != _checksum(header, stored):
+    if version not in (1, 2, 3) or header.pop("checksum", None) != _checksum(header, stored):
         raise InputError(f"{name}: the model file is damaged: its checksum is wrong")
     compact = sorted(key for key, tensor in stored.items() if tensor.dtype == np.int8)
     if (
@@ -244,4 +234,6 @@ def read_model(model: str | os.PathLike[str], *, widen: bool = True) -> Model:
             key: x if key in compact else np.asarray(x, np.float32) for key, x in stored.items()
         }
         tensors = _widened(floats) if widen else floats
-    return Model(header["kind"], tensors=tensors, compact=compact, source=name, **sections)
+    return Model(
+        header["kind"], tensors=tensors, compact=compact, source=name, format=version, **sections
+    )

@@ -1,6 +1,5 @@
 """Model files: round trips, and files that must be refused."""
 
-import json
 import pickle
 import shutil
 from dataclasses import replace
@@ -9,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 from paths import STORED
-from safetensors import safe_open
 from safetensors.numpy import save_file
 
 import fastrnn
@@ -22,20 +20,15 @@ TINY = STORED / "chart-1.safetensors"
 @pytest.mark.parametrize(
     "path", [*sorted(STORED.glob("[cp]*.safetensors")), modelfile.locate("en")]
 )
-def test_saving_a_loaded_model_gives_the_same_bytes(path, tmp_path):
+def test_saving_a_loaded_model_changes_nothing(path, tmp_path):
     pickle.loads(pickle.dumps(fastrnn.load(path))).save(tmp_path / "again")
-    assert (tmp_path / "again").read_bytes() == Path(path).read_bytes()
-
-
-@pytest.mark.parametrize(
-    ("settings", "version"),
-    [({"leaf_width": 0}, 1), ({"paired_marks": True}, 2), ({"language": "fr"}, 2)],
-)
-def test_a_model_has_the_lowest_format_that_holds_it(tmp_path, settings, version):
-    model = read_model(TINY)
-    write_model(replace(model, settings=model.settings | settings), tmp_path / "model")
-    with safe_open(tmp_path / "model", "numpy") as file:
-        assert json.loads(file.metadata()["fastrnn"])["format"] == version
+    old, new = (
+        vars(read_model(x, widen=False)) | {"source": "", "format": 0}
+        for x in (path, tmp_path / "again")
+    )
+    np.testing.assert_equal(new, old)
+    fastrnn.load(tmp_path / "again").save(tmp_path / "once more")
+    assert (tmp_path / "again").read_bytes() == (tmp_path / "once more").read_bytes()
 
 
 def test_tables_stay_in_int8_for_parsing():

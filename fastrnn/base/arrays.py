@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int32]
 Tensors = dict[str, Floats]
+Shapes = dict[str, tuple[int, ...]]
 
 
 class Rows(NamedTuple):

@@ -9,18 +9,17 @@ Pieces of about one length go through every stage together, in groups that fit t
 
 cimport cython
 from cpython.time cimport perf_counter
-from libc.stdint cimport int16_t, uint8_t
+from libc.stdint cimport uint8_t
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy, memset
 
 from fastrnn._cky cimport Chart, Sentences
-from fastrnn.chart._encoder cimport TOGETHER, Encoder, EncoderWeights, Group
 from fastrnn.chart._labels cimport BinaryTrees, Labeller
-from fastrnn.chart._lookup cimport Tokens, WordCache, WordWeights
 from fastrnn.chart._nodes cimport COLUMNS, UP
 from fastrnn.chart._results cimport Results
 from fastrnn.chart._scorer cimport AFTER, BEFORE, BLOCK, Scorer
 from fastrnn.chart._spans cimport prune, rule_out_crossing
+from fastrnn.encoders._compiled cimport GROUP_SENTENCES, CompiledEncoder, Group, Tokens
 from fastrnn.kernels._kernels cimport BYTE_UNIT, RULED_OUT, TANH_TO_BYTE, Kernels, kernels, padded
 from fastrnn.nn._buffer cimport Buffer
 from fastrnn.nn._products cimport Matrix
@@ -36,7 +35,6 @@ cdef enum Stage:
     LOOK_UP, ENCODER, TAGS, PRUNING, CONTEXT, CHART, LABELS, STAGES
 
 STAGE_NAMES = ("look-up", "encoder", "tags", "pruning", "context", "chart", "labels")
-LEAF_UNIT = BYTE_UNIT(TANH_TO_BYTE)
 
 
 cdef struct Run:
@@ -51,7 +49,7 @@ cdef int longest_first(const void *a, const void *b) noexcept nogil:
 
 @cython.final
 cdef class Weights:
-    """All of a model that parsing reads, as `packing.py` lays it out. Threads share this.
+    """The layers above the encoder, as `packing.py` lays them out. They are read-only.
 
     A sentence's edge is a leaf of zeros here, and what the model's own edge adds to a product is
     given apart: `key_edges` is added to the keys of a first and of a last boundary, and
@@ -59,21 +57,15 @@ cdef class Weights:
     """
 
     cdef const Kernels *k
-    cdef WordWeights words
-    cdef readonly EncoderWeights encoder
     cdef Scorer scorer
     cdef Matrix tag, keys, chain
     cdef const float[:, ::1] key_edges, context_edges
-    cdef int lstm_width
     cdef bint wide_context, label_context
 
-    def __init__(
-        self, architecture, *, words, encoder, scorer, tag, keys, chain, key_edges, context_edges
-    ):
-        self.k, self.words, self.encoder, self.scorer = kernels(), words, encoder, scorer
+    def __init__(self, architecture, *, scorer, tag, keys, chain, key_edges, context_edges):
+        self.k, self.scorer = kernels(), scorer
         self.tag, self.keys, self.chain = tag, keys, chain
         self.key_edges, self.context_edges = key_edges, context_edges
-        self.lstm_width = architecture.lstm_width
         self.wide_context = architecture.wide_context
         self.label_context = architecture.label_context
 
@@ -82,53 +74,49 @@ cdef class Weights:
 cdef class State:
     """All that one thread writes to while it parses. Its memory is reused from call to call.
 
-    A group has about `group_tokens` tokens, and the cache of words takes `cache_bytes`. For
-    benchmarks, `seconds` sums the time of each of STAGE_NAMES.
+    A group has about `group_tokens` tokens. For benchmarks, `seconds` sums the time of each of
+    STAGE_NAMES.
     """
 
-    cdef readonly WordCache cache
+    cdef readonly CompiledEncoder encoder
     cdef readonly Chart chart
     cdef readonly double seconds[<int>STAGES]
     cdef readonly long long context_parts
     cdef double lap_started
     cdef Weights weights
-    cdef Encoder encoder
     cdef int group_tokens
     cdef Group group
     cdef const Run *runs  # where each sentence of the group lies in the request
     cdef float *span_scores  # for each cell of the group; NULL if no span has one
     cdef float *probabilities  # likewise
-    cdef Buffer run_room, word_room, row_room, key_room, score_room, probability_room, sum_room
-    cdef Buffer touched_room, before_room, after_room, input_room
+    cdef Buffer run_buffer, row_buffer, key_buffer, score_buffer, probability_buffer, sum_buffer
+    cdef Buffer touched_buffer, before_buffer, after_buffer, input_buffer
 
-    def __init__(self, Weights weights not None, int group_tokens, size_t cache_bytes):
-        self.weights, self.group_tokens = weights, group_tokens
-        self.cache, self.encoder = WordCache(weights.words, cache_bytes), Encoder(weights.encoder)
+    def __init__(self, Weights weights not None, CompiledEncoder encoder not None, group_tokens):
+        self.weights, self.encoder, self.group_tokens = weights, encoder, group_tokens
         self.chart = Chart()
         self.chart.scorer = weights.scorer
-        self.run_room, self.word_room, self.row_room = Buffer(), Buffer(), Buffer()
-        self.key_room, self.score_room, self.probability_room = Buffer(), Buffer(), Buffer()
-        self.sum_room, self.touched_room, self.before_room = Buffer(), Buffer(), Buffer()
-        self.after_room, self.input_room = Buffer(), Buffer()
+        self.run_buffer, self.row_buffer = Buffer(), Buffer()
+        self.key_buffer, self.score_buffer, self.probability_buffer = Buffer(), Buffer(), Buffer()
+        self.sum_buffer, self.touched_buffer, self.before_buffer = Buffer(), Buffer(), Buffer()
+        self.after_buffer, self.input_buffer = Buffer(), Buffer()
 
     def parse(
         self, tokens, const int[::1] hints, Results results not None, Labeller labeller,
-        int beam, int trees, float floor, uint8_t[:, ::1] leaves=None, uint8_t[:, ::1] sums=None,
+        int beam, int trees, float floor, uint8_t[:, ::1] states=None,
     ):
         """Write each token's tag to `results`, and give `labeller` each piece's binary trees.
 
         `hints` is None, or each token's given tag or -1. Spans less likely than `floor` are pruned.
-        Without a labeller, only the encoder and the tags are run. `leaves` and `sums` are None, or
-        room for each token's leaf and for what the leaf layer reads, in padded rows of bytes.
+        Without a labeller, only the encoder and the tags are run. `states` is None, or receives the
+        encoder's state for each token, in padded rows of bytes.
         """
         cdef const int[:, ::1] offsets = tokens[1]
         cdef Py_ssize_t count = offsets.shape[0]
         if (
             count != results.tag_view.shape[0] or not 0 < trees <= beam < 32768
             or (hints is not None and hints.shape[0] != count)
-            or not fits(leaves, count, self.weights.encoder.leaf_width)
-            or not fits(sums, count, padded(2 * self.weights.lstm_width))
-            or (sums is not None and not self.weights.encoder.layers)
+            or not fits(states, count, padded(self.encoder.state_width))
         ):
             raise ValueError("the arrays do not fit each other")
         if not count:
@@ -136,16 +124,18 @@ cdef class State:
         cdef Tokens source = Tokens(text_of(tokens[0]), &offsets[0, 0], NULL)
         if hints is not None:
             source.hints = &hints[0]
+        self.encoder.begin(tokens, hints.base if hints is not None else None, results.piece_bounds.base)
         cdef int left
         with nogil:
             self.lap_started = perf_counter()
             left = self.sort_pieces(results.piece_bounds)
             while left:
                 self.take_group(left, trees)
-                self.look_up(&source)
+                self.encoder.look_up(&source, &self.group)
                 self.lap(LOOK_UP)
                 self.encoder.encode(&self.group)
-                self.hand_over(leaves, sums)
+                if states is not None:
+                    self.copy_states(states)
                 self.lap(ENCODER)
                 self.tag(results)
                 self.lap(TAGS)
@@ -165,11 +155,11 @@ cdef class State:
 
     cdef inline const uint8_t *left_of(self, Py_ssize_t boundary) noexcept nogil:
         """The leaf before one of the group's boundaries. The leaf after it follows."""
-        return self.encoder.leaves + boundary * self.weights.encoder.leaf_width
+        return self.encoder.leaves + boundary * self.encoder.leaf_width
 
     cdef int sort_pieces(self, const int[::1] bounds) except -1 nogil:
         """Point `runs` at the pieces that have words, longest first, and return their number."""
-        cdef Run *runs = <Run *>self.run_room.reserve(bounds.shape[0] * sizeof(Run))
+        cdef Run *runs = <Run *>self.run_buffer.reserve(bounds.shape[0] * sizeof(Run))
         cdef int count = 0, piece
         for piece in range(bounds.shape[0] - 1):
             runs[count] = Run(piece, bounds[piece], bounds[piece + 1] - bounds[piece])
@@ -181,47 +171,26 @@ cdef class State:
     cdef void take_group(self, int left, int trees) noexcept nogil:
         cdef int count = 0, tokens = 0
         self.group.bounds[0] = 0
-        while count < min(left, TOGETHER) and tokens * trees < LISTED_TOKENS and (
+        while count < min(left, GROUP_SENTENCES) and tokens * trees < LISTED_TOKENS and (
             tokens < self.group_tokens or count % TILE
         ):
+            self.group.starts[count] = self.runs[count].start
             tokens += self.runs[count].length
             count += 1
             self.group.bounds[count] = tokens
         self.group.count = count
 
-    cdef int look_up(self, const Tokens *source) except -1 nogil:
-        cdef int tokens = self.group.bounds[self.group.count], s
-        self.group.words = <const int16_t **>self.word_room.reserve(tokens * sizeof(void *))
-        self.cache.begin_group(tokens)
+    cdef void copy_states(self, uint8_t[:, ::1] states) noexcept nogil:
+        cdef int s, word
         for s in range(self.group.count):
-            self.cache.find_rows(
-                source, self.runs[s].start, self.runs[s].length,
-                self.group.words + self.group.bounds[s],
-            )
-        return self.cache.compute_waiting()
-
-    cdef void hand_over(self, uint8_t[:, ::1] leaves, uint8_t[:, ::1] sums) noexcept nogil:
-        """Copy out what the caller has asked for. The two halves of a sum lose their padding."""
-        cdef int half = self.weights.lstm_width, room = self.weights.encoder.width, s, i, token
-        cdef size_t stride = self.weights.encoder.sum_stride
-        cdef const uint8_t *row
-        for s in range(self.group.count):
-            if leaves is not None:
-                memcpy(
-                    &leaves[self.runs[s].start, 0], self.left_of(self.group.bounds[s] + s + 1),
-                    self.runs[s].length * leaves.shape[1],
-                )
-            for i in range(0 if sums is None else self.runs[s].length):
-                row = self.encoder.sums + (self.group.bounds[s] + i) * stride
-                token = self.runs[s].start + i
-                memcpy(&sums[token, 0], row, half)
-                memcpy(&sums[token, half], row + room, half)
+            for word in range(self.runs[s].length):
+                self.encoder.copy_state(&self.group, s, word, &states[self.runs[s].start + word, 0])
 
     cdef float *multiply_leaves(self, Matrix matrix, int first, int count) except NULL nogil:
         """Rows of floats: the product of the leaves, or of pairs of them, from row `first` on."""
         cdef const uint8_t *x[BLOCK]
         cdef void *y[BLOCK]
-        cdef float *rows = <float *>self.row_room.reserve(count * matrix.outputs * sizeof(float))
+        cdef float *rows = <float *>self.row_buffer.reserve(count * matrix.outputs * sizeof(float))
         cdef int size = 0, row
         for row in range(count):
             x[size], y[size] = self.left_of(first + row), rows + row * matrix.outputs
@@ -257,10 +226,10 @@ cdef class State:
             return 0
         for s in range(self.group.count):
             cells += self.runs[s].length * self.runs[s].length
-        self.span_scores = <float *>self.score_room.reserve(cells * sizeof(float))
+        self.span_scores = <float *>self.score_buffer.reserve(cells * sizeof(float))
         if self.weights.keys is not None:
-            self.probabilities = <float *>self.probability_room.reserve(cells * sizeof(float))
-        cdef float *work = <float *>self.sum_room.reserve(2 * longest * longest * sizeof(float))
+            self.probabilities = <float *>self.probability_buffer.reserve(cells * sizeof(float))
+        cdef float *work = <float *>self.sum_buffer.reserve(2 * longest * longest * sizeof(float))
         cells = 0
         for s in range(self.group.count):
             n, start = self.runs[s].length, self.runs[s].start
@@ -287,7 +256,7 @@ cdef class State:
     cdef uint8_t *touched_boundaries(self) except NULL nogil:
         """For each boundary, bit BEFORE if a span may start there, and bit AFTER if one may end."""
         cdef int boundaries = self.group.bounds[self.group.count] + self.group.count
-        cdef uint8_t *result = <uint8_t *>self.touched_room.reserve(boundaries)
+        cdef uint8_t *result = <uint8_t *>self.touched_buffer.reserve(boundaries)
         cdef uint8_t *touched = result
         cdef const float *row = self.span_scores
         cdef int s, n, width, start
@@ -340,9 +309,9 @@ cdef class State:
         cdef Sentences sentences
         sentences.count, sentences.bounds = self.group.count, self.group.bounds
         sentences.words = <const char *>self.left_of(1)
-        sentences.word_stride = self.weights.encoder.leaf_width
-        sentences.before = self.project_context(BEFORE, touched, self.before_room)
-        sentences.after = self.project_context(AFTER, touched, self.after_room)
+        sentences.word_stride = self.encoder.leaf_width
+        sentences.before = self.project_context(BEFORE, touched, self.before_buffer)
+        sentences.after = self.project_context(AFTER, touched, self.after_buffer)
         sentences.span_scores = self.span_scores
         self.lap(CONTEXT)
         self.chart.run(&sentences, beam, trees)
@@ -354,8 +323,8 @@ cdef class State:
         cdef const uint8_t *x[BLOCK]
         cdef void *y[BLOCK]
         cdef size_t width = self.weights.scorer.vector_bytes, chains = self.weights.chain.outputs
-        cdef float *rows = <float *>self.row_room.reserve(count * chains * sizeof(float))
-        cdef uint8_t *pairs = <uint8_t *>self.input_room.reserve(BLOCK * 2 * width)
+        cdef float *rows = <float *>self.row_buffer.reserve(count * chains * sizeof(float))
+        cdef uint8_t *pairs = <uint8_t *>self.input_buffer.reserve(BLOCK * 2 * width)
         cdef int size = 0, node, up
         for node in range(count):
             x[size] = <const uint8_t *>self.chart.vectors + (first + node) * width
@@ -389,5 +358,5 @@ cdef class State:
         return 0
 
 
-cdef bint fits(uint8_t[:, ::1] room, Py_ssize_t rows, Py_ssize_t columns) noexcept:
-    return room is None or (room.shape[0] == rows and room.shape[1] == columns)
+cdef bint fits(uint8_t[:, ::1] x, Py_ssize_t rows, Py_ssize_t columns) noexcept:
+    return x is None or (x.shape[0] == rows and x.shape[1] == columns)

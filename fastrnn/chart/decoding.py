@@ -19,9 +19,10 @@ from fastrnn.chart import _spans
 from fastrnn.chart._labels import Labeller
 from fastrnn.chart._results import Results
 from fastrnn.chart.model import ChartModel
-from fastrnn.chart.network import SENTENCE, UP, Context, Found, Network, State, Words, search
+from fastrnn.chart.network import SENTENCE, UP, Context, Found, Network, State, search
 from fastrnn.chart.nudging import nudged_leaves, tree_scores
 from fastrnn.chart.search import Search
+from fastrnn.encoders.interface import Words
 from fastrnn.text.request import Request
 
 # The tokens of a batch, and the most of them times the trees that each piece gets.
@@ -42,16 +43,16 @@ class Decoder:
     """A chart model, ready to search in one way. Threads can share it."""
 
     def __init__(self, model: ChartModel, search: Search) -> None:
-        self.lexicon, self.search = model.lexicon, search
+        self.encoder, self.search = model.encoder, search
         precision = "float32" if search.exact else "int8"
-        self.network = Network(model.architecture, model.tensors, precision)
+        self.network = Network(model, precision)
         self.scorer = self.network.scorer(search.rbm)
 
     def batches(
         self, request: Request, bounds: Ints, hints: Ints | None = None, size: int = BATCH_TOKENS
     ) -> Iterator[Batch]:
         """The pieces with these bounds that have words, in batches of about `size` tokens."""
-        rows, features = self.lexicon.look_up(*request.tokens[:2])
+        features = self.encoder.features(request.tokens.text, request.tokens.offsets)
         lengths, spans = np.diff(bounds), request.required()
         order = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
         firsts = np.flatnonzero(np.diff(bounds_of(lengths[order])[:-1] // size, prepend=-1))
@@ -65,7 +66,7 @@ class Decoder:
                 if bounds[piece] <= start < bounds[piece + 1]
             ]
             own_hints = None if hints is None else hints[tokens]
-            words = Words(bounds_of(lengths[pieces]), features[rows[tokens]], own_hints)
+            words = Words(bounds_of(lengths[pieces]), features[tokens], own_hints)
             yield Batch(pieces.tolist(), tokens, words, required)
 
     def parse(

@@ -8,23 +8,24 @@ import numpy as np
 
 from fastrnn.base.arrays import Floats, Ints
 from fastrnn.chart import confidence
-from fastrnn.chart._forward import LEAF_UNIT, State
+from fastrnn.chart._forward import State
 from fastrnn.chart._labels import Chains, Labeller
 from fastrnn.chart._results import Results
 from fastrnn.chart.annotation.shapes import SPELLINGS
-from fastrnn.chart.model import TABLES, ChartModel
-from fastrnn.chart.packing import pack, padded
+from fastrnn.chart.model import ChartModel
+from fastrnn.chart.packing import pack
 from fastrnn.chart.results import forest_of
 from fastrnn.chart.search import Search
-from fastrnn.chart.vectors import TokenVectors
+from fastrnn.encoders.interface import TABLES, TokenStates
 from fastrnn.errors import InputError
 from fastrnn.modelfile import Model
+from fastrnn.nn.packing import padded
 from fastrnn.text.request import Request
 from fastrnn.tree.forest import Forest
 from fastrnn.tree.labels import TOP
 
-# The tokens that go through the network together, and the size of each thread's cache of words.
-GROUP_TOKENS, CACHE_BYTES = 384, 8 << 20
+# The tokens that go through the network together.
+GROUP_TOKENS = 384
 # Binarizations of one tree fill a beam, so it must be wider than the list that comes from it.
 BEAM_FOR_EACH_RESULT = 2
 
@@ -51,8 +52,10 @@ class ChartEngine:
             raise InputError(f"{file.source} has no confidence: its training has not finished")
         self.names = [*model.inventory.names, TOP]
         self._weights, self._chains = pack(model, search.rbm), Chains(model.inventory)
+        self._new_encoder = model.encoder.compile()
         # A call takes a state and puts it back. Both steps are atomic, so no lock outlives a fork.
-        self.idle_states: list[State] = []
+        self.idle_states = [State(self._weights, self._new_encoder(), GROUP_TOKENS)]
+        self._state_unit = self.idle_states[0].encoder.state_unit
         self.decoder = None
         if by_decoder:
             from fastrnn.chart.decoding import Decoder
@@ -70,7 +73,7 @@ class ChartEngine:
         self._run(request, results, labeller, BEAM_FOR_EACH_RESULT * count, None)
         return forest_of(request, results, self.names, lists=True)[0]
 
-    def parse_with_vectors(self, request: Request) -> tuple[Forest, TokenVectors]:
+    def parse_with_vectors(self, request: Request) -> tuple[Forest, TokenStates]:
         """`parse` and `encode` at once."""
         vectors = self._room_for_vectors(request)
         return self._best(request, vectors), vectors
@@ -79,7 +82,7 @@ class ChartEngine:
         """`parse`, and what confidence is predicted from: a row for each phrase but the roots."""
         return self._with_features(request, None)
 
-    def encode(self, request: Request) -> TokenVectors:
+    def encode(self, request: Request) -> TokenStates:
         """The encoder's vectors alone."""
         vectors = self._room_for_vectors(request)
         self._compiled(request, self._results(request), None, 1, vectors)
@@ -91,7 +94,7 @@ class ChartEngine:
         self._run(request, results, None, 1, None)
         return results.tags
 
-    def _best(self, request: Request, vectors: TokenVectors | None) -> Forest:
+    def _best(self, request: Request, vectors: TokenStates | None) -> Forest:
         if self.with_confidence:
             forest, features = self._with_features(request, vectors)
             return replace(forest, confidences=confidence.of(forest, features, self.model.tensors))
@@ -101,7 +104,7 @@ class ChartEngine:
         return forest_of(request, results, self.names)[0]
 
     def _with_features(
-        self, request: Request, vectors: TokenVectors | None
+        self, request: Request, vectors: TokenStates | None
     ) -> tuple[Forest, Floats]:
         results = self._results(request)
         labeller = Labeller(self._chains, results, 1, self.search.score_labels, True)
@@ -115,13 +118,10 @@ class ChartEngine:
         paired = self.model.architecture.paired_marks
         return Results(request.tokens, pieces, request.required(), paired)
 
-    def _room_for_vectors(self, request: Request) -> TokenVectors:
-        a, tokens = self.model.architecture, len(request.tokens.offsets)
-        leaves = np.empty((tokens, padded(a.leaf_units)), np.uint8), LEAF_UNIT, a.leaf_units
-        if a.encoder == "window":
-            return TokenVectors(*leaves, *leaves)
-        sums = np.empty((tokens, padded(a.state_units)), np.uint8)
-        return TokenVectors(*leaves, sums, self._weights.encoder.sum_unit, a.state_units)
+    def _room_for_vectors(self, request: Request) -> TokenStates:
+        width = self.model.encoder.state_units
+        rows = np.empty((len(request.tokens.offsets), padded(width)), np.uint8)
+        return TokenStates(rows, self._state_unit, width)
 
     def _hints(self, request: Request) -> Ints | None:
         if request.tags is None:
@@ -135,7 +135,7 @@ class ChartEngine:
         results: Results,
         labeller: Labeller | None,
         trees: int,
-        vectors: TokenVectors | None,
+        vectors: TokenStates | None,
     ) -> None:
         """Find the tags and, for a labeller, up to so many binary trees of each piece."""
         try:
@@ -154,16 +154,14 @@ class ChartEngine:
         results: Results,
         labeller: Labeller | None,
         trees: int,
-        vectors: TokenVectors | None,
+        vectors: TokenStates | None,
     ) -> None:
         try:
             state = self.idle_states.pop()
         except IndexError:
-            state = State(self._weights, GROUP_TOKENS, CACHE_BYTES)
-        beam, leaves, sums = max(self.search.beam, trees), None, None
-        if vectors is not None:
-            leaves, sums = vectors.leaves, None if vectors.sums is vectors.leaves else vectors.sums
+            state = State(self._weights, self._new_encoder(), GROUP_TOKENS)
+        beam, rows = max(self.search.beam, trees), None if vectors is None else vectors.rows
         hints, floor = self._hints(request), self.search.floor(beam)
-        state.parse(request.tokens, hints, results, labeller, beam, trees, floor, leaves, sums)
+        state.parse(request.tokens, hints, results, labeller, beam, trees, floor, rows)
         # Not after an error, which may have left a word in the cache without its row.
         self.idle_states.append(state)

@@ -8,35 +8,25 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastrnn.base.arrays import bounds_of
+from fastrnn.base.arrays import Shapes, bounds_of
 from fastrnn.base.settings import saved_settings, setting
 from fastrnn.chart.annotation.shapes import layer_shapes
+from fastrnn.encoders import encoder_of
+from fastrnn.encoders.interface import Encoder, EncoderSettings
 from fastrnn.modelfile import Model
-from fastrnn.text._words import Lexicon
+from fastrnn.nn.dense import dense_shapes
 from fastrnn.treebank.binarize import is_intermediate, plain_label
 
 KIND = "chart"
-TABLES = ("words", "affixes", "hints")
 PHRASE_FEATURES, SENTENCE_FEATURES = 6, 3
 Chain = tuple[str, ...]
 _NAME = re.compile(r"[^\s()\ud800-\udfff]+")
 
 
 @dataclass(frozen=True)
-class Architecture:
+class Architecture(EncoderSettings):
     """The settings that a saved model needs in order to parse."""
 
-    encoder: str = setting("bilstm", "the leaf layer", choices=("bilstm", "window"))
-    normaliser: str = setting("lower-1", "how words are looked up", choices=("lower-1", "cased-1"))
-    feature_hash: str = setting("fnv1a-1", "how affixes are hashed", choices=("fnv1a-1",))
-    word_width: int = setting(128, "width of a word vector", 1, 1024)
-    buckets: int = setting(16384, "rows for hashed affixes and shapes; 0 for none", 0, 1 << 20)
-    layers: int = setting(3, "BiLSTM layers", 1, 8)
-    lstm_width: int = setting(160, "width of each direction of the BiLSTM", 1, 1024)
-    width: int = setting(128, "width of a node's vector in the chart", 1, 1024)
-    leaf_width: int = setting(
-        0, "width of the leaves, if more than `width`; the chart takes the first `width`", 0, 2048
-    )
     key_width: int = setting(
         64, "width of the cheap span score; 0 for none, and no pruning", 0, 512
     )
@@ -51,14 +41,9 @@ class Architecture:
     calibrated: bool = setting(False, "confidence has been calibrated")
 
     @property
-    def leaf_units(self) -> int:
-        """The width of a leaf. Tags, span keys and a parent's context read all of it."""
-        return max(self.leaf_width, self.width)
-
-    @property
-    def state_units(self) -> int:
-        """The width of what the leaf layer reads from the BiLSTM. Without one, that of a leaf."""
-        return 2 * self.lstm_width if self.encoder == "bilstm" else self.leaf_units
+    def follows_paper(self) -> bool:
+        """Whether this is Billingsley and Curran's model, which they score on binarized trees."""
+        return self.encoder == "window"
 
 
 def is_phrase(chain: Chain) -> bool:
@@ -91,36 +76,19 @@ class Inventory:
         self.membership[self.chain_names, np.repeat(np.arange(len(chains)), self.chain_sizes)] = 1
 
 
-def tensor_shapes(
-    a: Architecture, words: int, tags: int, chains: int
-) -> dict[str, tuple[int, ...]]:
-    """Every tensor of a model. A matrix is (inputs x outputs)."""
-    shapes: dict[str, tuple[int, ...]] = {}
-
-    def dense(name: str, inputs: int, outputs: int) -> None:
-        shapes.update({name: (inputs, outputs), name + ".bias": (outputs,)})
-
-    shapes |= {"words": (1 + words, a.word_width), "hints": (tags, a.word_width)}
-    if a.buckets:
-        shapes["affixes"] = (a.buckets, a.word_width)
-    if a.encoder == "window":
-        shapes |= {"window": (a.word_width, 3 * a.leaf_units), "window.edges": (2, a.leaf_units)}
-    else:
-        for layer in range(a.layers):
-            dense(f"lstm.{layer}", 2 * a.lstm_width if layer else a.word_width, 6 * a.lstm_width)
-            for direction in ("forward", "backward"):
-                shapes[f"lstm.{layer}.{direction}"] = (a.lstm_width, 3 * a.lstm_width)
-        dense("leaf", 2 * a.lstm_width, a.leaf_units)
+def tensor_shapes(a: Architecture, encoder: Encoder, tags: int, chains: int) -> Shapes:
+    """Every tensor of a model. A matrix has the shape (inputs, outputs)."""
+    shapes = encoder.tensor_shapes(tags)
     context = a.leaf_units * (1 + a.wide_context)
-    dense("before", context, a.width)
+    shapes |= dense_shapes("before", context, a.width)
     shapes |= {"after": (context, a.width), "edges": (2, a.leaf_units)}
     shapes |= {"children": (2 * a.width, a.width), "score": (a.width,)}
     if a.key_width:
-        dense("keys", 2 * a.leaf_units, 2 * a.key_width)
-    dense("tag", a.leaf_units, tags)
-    dense("chain", a.width * (1 + a.label_context), chains)
+        shapes |= dense_shapes("keys", 2 * a.leaf_units, 2 * a.key_width)
+    shapes |= dense_shapes("tag", a.leaf_units, tags)
+    shapes |= dense_shapes("chain", a.width * (1 + a.label_context), chains)
     if a.rbm_units:
-        dense("rbm", a.width, a.rbm_units)
+        shapes |= dense_shapes("rbm", a.width, a.rbm_units)
         shapes |= {"rbm.shift": (a.rbm_units,), "rbm.prior": (1,)}
     if a.calibrated:
         shapes["confidence.phrase"] = (1 + PHRASE_FEATURES,)
@@ -144,9 +112,9 @@ class ChartModel:
         if not {chain[-1:] for chain in chains} <= set(chains):
             raise model.refuse("a label chain ends in an unknown label")
         self.inventory = Inventory(tags, chains)
-        shapes = tensor_shapes(a, len(self.words), len(tags), len(chains))
-        shapes |= layer_shapes(model, a.state_units, len(self.inventory.names))
+        self.encoder = encoder_of(a, model)
+        shapes = tensor_shapes(a, self.encoder, len(tags), len(chains))
+        shapes |= layer_shapes(model, self.encoder.state_units, len(self.inventory.names))
         model.check_shapes(shapes)
         if extra := sorted(model.tensor_names() - shapes.keys()):
             raise model.refuse(f"tensor {extra[0]!r} has no place in it")
-        self.lexicon = Lexicon(self.words, a.buckets, a.normaliser == "cased-1")

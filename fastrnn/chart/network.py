@@ -12,15 +12,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastrnn import _layers
 from fastrnn._cky import Chart
-from fastrnn.base.arrays import Floats, Gradient, Ints, Rows, Tensors
+from fastrnn.base.arrays import Floats, Gradient, Ints, Tensors
 from fastrnn.chart import _spans
 from fastrnn.chart._scorer import Scorer
 from fastrnn.chart._trees import Composition
-from fastrnn.chart.encoders import BiLstm, Tape, Window
-from fastrnn.chart.model import Architecture
+from fastrnn.chart.model import ChartModel
 from fastrnn.chart.scores import scorer_of
+from fastrnn.encoders.interface import Words
 from fastrnn.nn._products import Matrix
 from fastrnn.nn.dense import Dense
 from fastrnn.nn.workspace import Workspace
@@ -34,14 +33,6 @@ class State:
 
     space: Workspace = field(default_factory=Workspace)
     chart: Chart = field(default_factory=Chart)
-
-
-class Words(NamedTuple):
-    """The network's input."""
-
-    bounds: Ints
-    features: Ints  # shape (tokens, features): a word's row in the lexicon, then its affixes' rows
-    hints: Ints | None = None  # shape (tokens,): each given tag, or -1
 
 
 @dataclass
@@ -100,10 +91,11 @@ def search(
 class Network:
     """The weights, packed in one precision. It is read-only, so threads can share it."""
 
-    def __init__(self, architecture: Architecture, tensors: Tensors, precision: str) -> None:
-        self.architecture, self.tensors, self.precision = architecture, tensors, precision
-        encoder = Window if architecture.encoder == "window" else BiLstm
-        self.encoder = encoder(architecture, tensors, precision)
+    def __init__(self, model: ChartModel, precision: str, tensors: Tensors | None = None) -> None:
+        """`tensors`, if given, stand in for the model's own."""
+        self.architecture = architecture = model.architecture
+        self.tensors = tensors = tensors or model.tensors
+        self.precision, self.encoder = precision, model.encoder.network(tensors, precision)
         self.before, self.after, self.children, self.tag, self.chain = (
             Dense(tensors, name, precision)
             for name in ("before", "after", "children", "tag", "chain")
@@ -123,15 +115,6 @@ class Network:
         machine = Dense(tensors, "rbm", precision).matrix if rbm else None
         return scorer_of(a, tensors, matrices, machine)
 
-    def _lookups(self, words: Words) -> dict[str, Ints]:
-        """The rows of each table that are summed to give a token's vector."""
-        ids = {"words": words.features[:, :1]}
-        if self.architecture.buckets:
-            ids["affixes"] = words.features[:, 1:]
-        if words.hints is not None:
-            ids["hints"] = words.hints[:, None]
-        return ids
-
     def context(self, leaves: Floats, bounds: Ints, space: Workspace) -> Context:
         """Everything about a span that does not depend on how it is split."""
         pairs = space.take(len(leaves) + len(bounds) - 1, 2 * leaves.shape[1])
@@ -144,17 +127,7 @@ class Network:
 
     def forward(self, words: Words, space: Workspace) -> Context:
         """From words to all that the chart needs."""
-        return self.forward_with_tape(words, space, 0, 0)[0]
-
-    def forward_with_tape(
-        self, words: Words, space: Workspace, dropout: float, seed: int
-    ) -> tuple[Context, Tape]:
-        """`forward` with dropout, and what `backward_to_words` needs."""
-        vectors = space.zeros(len(words.features), self.architecture.word_width)
-        for table, ids in self._lookups(words).items():
-            _layers.add_rows(self.tensors[table], ids, vectors)
-        tape = self.encoder.forward(vectors, words.bounds, space, dropout, seed)
-        return self.context(tape.leaves, words.bounds, space), tape
+        return self.context(self.encoder.leaves(words, space), words.bounds, space)
 
     def compose(self, context: Context, nodes: Ints, space: Workspace) -> Composition:
         """The vectors of given trees, each parent composed from its own children."""
@@ -208,11 +181,3 @@ class Network:
                 [d_pairs[edges[:-1], :units].sum(0), d_pairs[edges[1:] - 1, units:].sum(0)]
             )
         return d_leaves
-
-    def backward_to_words(
-        self, words: Words, tape: Tape, d_leaves: Floats, gradient: Gradient
-    ) -> None:
-        """Put the gradients of the encoder and the tables in `gradient`, using up the tape."""
-        d_vectors = self.encoder.backward(tape, d_leaves, gradient).copy()
-        for table, ids in self._lookups(words).items():
-            gradient[table] = Rows(ids, d_vectors)

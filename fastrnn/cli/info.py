@@ -33,7 +33,7 @@ def command(model: str, as_json: bool) -> None:
     """Describe a model, and how this machine runs it. MODEL is a shipped name or a file."""
     from fastrnn.base.threads import thread_count
     from fastrnn.kernels import _kernels
-    from fastrnn.modelfile import FORMAT_VERSION, read_model, shipped_models
+    from fastrnn.modelfile import read_model, shipped_models
     from fastrnn.pipeline import Options, Pipeline
 
     whole = read_model(model)
@@ -45,7 +45,7 @@ def command(model: str, as_json: bool) -> None:
         "threads": thread_count(None),
         "shipped_models": shipped_models(),
         "model": model,
-        "format": FORMAT_VERSION,
+        "format": whole.format,
         "kind": file.kind,
         "checkpoint": bool(whole.checkpoint),
         "parameters": sum(tensor.size for tensor in file.tensors.values()),

@@ -24,9 +24,20 @@ def _pairs(
 @click.argument("treebanks", nargs=-1, metavar="[TREEBANK]...")
 @click.option("--dev", multiple=True, metavar="TREEBANK", help="Trees to choose the best pass on.")
 @click.option("--output", "-o", default="model.safetensors", metavar="FILE", help="The model.")
-@click.option("--passes", default=50, metavar="N", help="The most passes over the trees.")
+@click.option(
+    "--passes",
+    type=int,
+    metavar="N",
+    show_default="50, or 4 for a transformer",
+    help="The most passes over the trees.",
+)
 @click.option(
     "--patience", default=10, metavar="N", help="Stop after N passes with no gain; 0 never."
+)
+@click.option(
+    "--encoder",
+    metavar="NAME_OR_FOLDER",
+    help="Fine-tune this pretrained BERT, RoBERTa or XLM-R, from Hugging Face or a folder.",
 )
 @click.option("--vectors", metavar="FILE", help="Word vectors, as word2vec or GloVe text.")
 @click.option("--from", "start", metavar="MODEL", help="Go on from this model, such as en.")

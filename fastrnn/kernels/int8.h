@@ -245,9 +245,12 @@ static void product_to_fixed(const Packed *packed, const ByteProduct *product) {
     multiply(TO_FIXED, packed, &job);
 }
 
+/* Rows are quantised this many bytes at a time. A large matrix is read once for each such block. */
+#define BLOCK_BYTES (4 * MOST_INPUTS)
+
 static void int8_product(const Packed *packed, const Row *rows, int count, int split) {
-    const int depth = round_up(packed->inputs, RUN), most = smaller(count, MOST_INPUTS / depth);
-    uint8_t bytes[MOST_INPUTS + LANES];
+    const int depth = round_up(packed->inputs, RUN), most = smaller(count, BLOCK_BYTES / depth);
+    uint8_t bytes[BLOCK_BYTES + LANES];
     const uint8_t *x[MOST_ROWS];
     float scales[MOST_ROWS];
     /* What lies past a row's inputs meets weights of zero, so it may be anything. */

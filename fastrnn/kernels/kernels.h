@@ -152,6 +152,15 @@ typedef struct {
     void (*span_scores)(const float *keys, int size, float *scores, int n);
     /* Returns the log partition. */
     float (*inside_outside)(const float *scores, float *inside, float *marginals, int n);
+
+    void (*gelu)(float *x, int n);
+    /* x becomes the layer normalization of x + addend. */
+    void (*add_and_normalize)(float *x, const float *addend, const float *gain, const float *bias,
+                              float epsilon, int n);
+    /* One head's attention for one query, over `count` keys and values that lie `stride` floats
+       apart. `weights` is room for `count` floats. */
+    void (*attend)(const float *query, const float *keys, const float *values, ptrdiff_t stride,
+                   int count, float *weights, float *out, int n);
 } Kernels;
 
 /* The index-th table that this CPU can run, fastest first; NULL past the last. */

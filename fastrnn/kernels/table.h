@@ -6,6 +6,7 @@
 #include "fixed.h"
 #include "floats.h"
 #include "int8.h"
+#include "transformer.h"
 
 const Kernels TABLE = {
     .name = NAME,
@@ -36,6 +37,9 @@ const Kernels TABLE = {
     .softplus_gain = softplus_gain,
     .span_scores = span_scores,
     .inside_outside = inside_outside,
+    .gelu = gelu,
+    .add_and_normalize = add_and_normalize,
+    .attend = attend,
 };
 
 END_TARGET

@@ -71,6 +71,29 @@ cdef class Matrix:
         self.bias = &offsets[0]
         self.arrays = space, offsets
 
+    def packed_bytes(self):
+        """In int8 only: the weights as the kernels in use have laid them out."""
+        if not self.int8:
+            raise ValueError("the matrix is not in int8")
+        cdef size_t size = self.int8.int8_bytes(self.inputs, self.outputs)
+        return np.array(<unsigned char[:size]><unsigned char *>self.packed.data)
+
+    @staticmethod
+    def from_packed_bytes(const unsigned char[::1] data, int inputs, const float[::1] bias):
+        """The int8 matrix whose `packed_bytes` are `data`, which is not copied."""
+        cdef Matrix matrix = Matrix.__new__(Matrix)
+        matrix.inputs = matrix.packed.inputs = inputs
+        matrix.outputs = matrix.packed.outputs = bias.shape[0]
+        matrix.int8 = kernels()
+        if not 0 < inputs <= MOST_INPUTS or not matrix.outputs or (
+            <size_t>data.shape[0] != matrix.int8.int8_bytes(inputs, matrix.outputs)
+        ):
+            raise ValueError("the bytes do not fit the matrix")
+        cdef const float[::1] offsets = np.pad(bias, (0, padded(matrix.outputs) - matrix.outputs))
+        matrix.packed.data, matrix.bias = <void *>&data[0], &offsets[0]
+        matrix.arrays = data, offsets
+        return matrix
+
     cdef int apply(
         self, const float *x, ptrdiff_t x_stride, int rows, float *y, ptrdiff_t y_stride, bint add
     ) except -1 nogil:

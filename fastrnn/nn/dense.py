@@ -4,9 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from fastrnn.base.arrays import Floats, Gradient, Tensors
+from fastrnn.base.arrays import Floats, Gradient, Shapes, Tensors
 from fastrnn.nn._products import Matrix, add_outer
 from fastrnn.nn.workspace import Workspace
+
+
+def dense_shapes(name: str, inputs: int, outputs: int) -> Shapes:
+    """The tensors of a layer with a bias."""
+    return {name: (inputs, outputs), name + ".bias": (outputs,)}
 
 
 class Dense:

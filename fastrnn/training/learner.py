@@ -6,6 +6,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any
 
@@ -71,6 +72,7 @@ class Job:
     say: Callable[[str], None] = field(default=lambda message: None)
     encoding: str | None = None  # of the treebanks and the vectors
     teacher: Model | None = None  # a chart model whose scores are learned beside the trees
+    encoder: str | None = None  # the name or folder of a pretrained transformer
     # Trains a model that this run needs first, from its job, recipe, settings and passes.
     train_another: Callable[[Job, str, Mapping[str, object], int], Model] | None = None
 
@@ -83,6 +85,10 @@ class Learner(ABC):
 
     def __init__(self, job: Job) -> None:
         self.job = job
+
+    def running(self) -> AbstractContextManager[object]:
+        """The context in which the steps run."""
+        return nullcontext()
 
     def begin_step(self, pool: Executor) -> None:  # noqa: B027  (most learners need none)
         """Prepare what all of a step's calls of `gradient` share."""
@@ -159,6 +165,7 @@ class Recipe:
     settings: tuple[DataclassInstance, ...]
     starts_from: str
     shape: type
+    passes: int = 50
     needs_start: bool = False
     takes_vectors: bool = False
     learns_labels: bool = True  # if so, a label that only dev has is worth a warning

@@ -208,6 +208,7 @@ class Run:
         state = self.state
         try:
             with (
+                self.learner.running(),
                 pool_of(self.job.threads) as pool,
                 self.progress.running(self.plan.passes, state.history),
                 HeldInterrupts() as interrupts,

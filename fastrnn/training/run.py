@@ -11,6 +11,7 @@ from typing import Any
 from fastrnn.base.settings import SettingError, whole_number
 from fastrnn.base.threads import one_blas_thread, thread_count
 from fastrnn.chart.model import KIND as CHART
+from fastrnn.encoders import use_pretrained_folder
 from fastrnn.errors import InputError
 from fastrnn.modelfile import Model, locate, read_model
 from fastrnn.parser import Parser
@@ -28,6 +29,8 @@ from fastrnn.training.treebanks import SAMPLE, Path, Trees
 
 # The settings whose value is a model's name or path.
 MODEL_SETTINGS = {"lists_from"}
+# The values of `encoder` that name no pretrained transformer.
+LEARNED_ENCODERS = ("bilstm", "window")
 _NO_TREEBANK = "No treebank was given, so training is on the package's small model-labelled sample."
 
 
@@ -55,6 +58,21 @@ def _model(given: Path | Parser | None, kind: str) -> Model | None:
     if model.kind != kind:
         raise InputError(f"{model.source}: its kind is {model.kind}, and this recipe needs {kind}")
     return model.without_checkpoint()
+
+
+def _uses_transformer(
+    recipe: str, changes: Mapping[str, object], encoder: str | None, start: Model | None
+) -> bool:
+    """Whether the run fine-tunes a transformer. Beside `start`, `encoder` locates its weights."""
+    if start is not None:
+        if encoder is not None:
+            use_pretrained_folder(start, encoder)
+        return recipe in ("default", "transformer") and "pretrained" in start.settings
+    if encoder is None and "transformer" in (recipe, changes.get("encoder")):
+        raise SettingError("name the pretrained transformer with --encoder")
+    if encoder is not None and (recipe not in ("default", "transformer") or "encoder" in changes):
+        raise SettingError("a pretrained --encoder takes no other recipe and no `encoder` setting")
+    return encoder is not None
 
 
 @dataclass(frozen=True)
@@ -152,10 +170,11 @@ def train(
     trees: Trees | None = None,
     *,
     dev: Trees | None = None,
-    passes: int = 50,
+    passes: int | None = None,
     patience: int = 10,
     recipe: str = "default",
     settings: Mapping[str, object] | None = None,
+    encoder: Path | None = None,
     start: Path | Parser | None = None,
     teacher: Path | Parser | None = None,
     vectors: Path | None = None,
@@ -175,7 +194,13 @@ def train(
     `fastrnn train`: `start` is `--from` and `settings` is `--set`. With `output`, the best model
     and a checkpoint are written as training goes on. `progress` reports to standard error.
     """
-    chosen, changes = _recipe(recipe, start, vectors, teacher), settings or {}
+    chosen, changes = _recipe(recipe, start, vectors, teacher), dict(settings or {})
+    first = _model(start, chosen.starts_from)
+    if encoder in LEARNED_ENCODERS:
+        changes["encoder"], encoder = encoder, None
+    encoder = None if encoder is None else os.fspath(encoder)
+    if _uses_transformer(recipe, changes, encoder, first):
+        recipe, chosen = "transformer", _recipe("transformer", start, vectors, teacher)
     seed, threads = whole_number("seed", seed, 0, 2**32 - 1), thread_count(threads)
     sources = treebanks.listed(SAMPLE if trees is None else trees)
     dev_sources = None if dev is None else treebanks.listed(dev)
@@ -184,7 +209,7 @@ def train(
     outputs = Outputs.of(output, log, plot)
     session = _Session(
         recipe,
-        whole_number("passes", passes, 1, 10**6),
+        whole_number("passes", chosen.passes if passes is None else passes, 1, 10**6),
         whole_number("patience", patience, 0, 10**6),
         treebanks.corpus_names(sources),
         [*sources, *(dev_sources or ()), vectors, *files],
@@ -201,7 +226,7 @@ def train(
         groups = chosen.configured(
             changes, start is not None, resumed.settings() if resumed else None
         )
-        first, teaching = _model(start, chosen.starts_from), _model(teacher, CHART)
+        teaching = _model(teacher, CHART)
         if trees is None:
             say(_NO_TREEBANK)
         reader = treebanks.Reader(chosen.read, groups[Data], encoding, skip_malformed, say)
@@ -209,6 +234,16 @@ def train(
             reader, sources, dev_sources, first, warn_of_labels=chosen.learns_labels
         )
         job = Job(
-            training, held_out, groups, first, vectors, seed, threads, say, encoding, teaching
+            training,
+            held_out,
+            groups,
+            first,
+            vectors,
+            seed,
+            threads,
+            say,
+            encoding,
+            teaching,
+            encoder,
         )
         return Parser(Pipeline(session.run(job, resumed), Options()))

@@ -1,106 +1,68 @@
-"""Turns the gold corpora into records, leaving out any training sentence that is held out.
-
-For each corpus and split, the folder WORK/gold gets a text with a sentence a line, its records,
-and the same sentences as a treebank or in CoNLL-U.
-"""
+"""Copies the gold corpora to WORK/gold, leaving out any training sentence that is held out."""
 
 from __future__ import annotations
 
 import argparse
-from collections import Counter
-from collections.abc import Iterable
+import lzma
 from itertools import pairwise
 from pathlib import Path
 
-import numpy as np
-import records
-from records import LONGEST, Names
-from texts import signature, write_text
+from texts import signature
 
-from fastrnn.tree.conllu import to_conllu
 from fastrnn.tree.forest import Forest
-from fastrnn.treebank.binarize import binary_spans
 from fastrnn.treebank.conllu import read_conllu
 from fastrnn.treebank.reader import read_forests
 
-TREEBANKS, DEPENDENCIES = ("masc", "craft"), ("ewt", "eslspok")
-RARE = 10  # chains and functions that are seen fewer times get no class
+# The name of each treebank here, and of its folder in the data.
+TREEBANKS = {"masc": "masc-2", "craft": "craft"}
+DEPENDENCIES = ("ewt", "eslspok", "gum")
+SPLITS = ("train", "dev", "test")
 
 
-def read_corpus(data: Path, name: str, split: str) -> Forest:
-    if name in TREEBANKS:
-        batches = read_forests([data / name / "functions" / f"{split}.mrg"], function_tags=True)
-    else:
-        batches = read_conllu([data / "ud" / name / f"{split}.conllu.xz"])
-    return Forest.concatenate(batch.forest for batch in batches)
-
-
-def sentences_of(forest: Forest) -> list[list[str]]:
+def signatures(forest: Forest) -> list[str]:
+    """The signature of each sentence."""
     words = forest.words()
-    return [words[first:last] for first, last in pairwise(forest.token_bounds.tolist())]
+    return [signature(words[first:last]) for first, last in pairwise(forest.token_bounds.tolist())]
 
 
-def names_of(trees: Forest, dependencies: Forest) -> Names:
-    """Every tag, label and relation, and the chains and functions that are not rare."""
+def read_treebank(path: Path) -> list[tuple[str, str]]:
+    """Each tree's signature and its line, with function tags."""
+    forest = Forest.concatenate(batch.forest for batch in read_forests([path], function_tags=True))
+    return [(x, f"{line}\n") for x, line in zip(signatures(forest), forest.strings(), strict=True)]
 
-    def used(forest: Forest, column: Iterable[int]) -> list[str]:
-        return sorted(forest.names[index] for index in np.unique(column))
 
-    spans, chains, functions = binary_spans(trees), Counter(), Counter()
-    for labels, count in zip(spans.chains, np.bincount(spans.chain_ids), strict=True):
-        for counts, name in zip((chains, functions), records.spelled(labels), strict=True):
-            counts[name] += count
-    labels = {label for chain in chains for label in chain.split()}
-    return Names(
-        tags=used(trees, trees.tags),
-        chains=sorted(labels | {chain for chain, count in chains.items() if count >= RARE}),
-        functions=sorted(function for function, count in functions.items() if count >= RARE),
-        universal_tags=used(dependencies, dependencies.universal_tags),
-        relations=used(dependencies, dependencies.relations),
-    )
+def read_dependencies(path: Path) -> list[tuple[str, str]]:
+    """Each sentence's signature and its lines, as they stand in the file."""
+    forest = Forest.concatenate(batch.forest for batch in read_conllu([path]))
+    blocks = lzma.decompress(path.read_bytes()).decode().strip().split("\n\n")
+    return [(x, f"{block}\n\n") for x, block in zip(signatures(forest), blocks, strict=True)]
 
 
 def main() -> None:
-    """Write WORK/gold, WORK/held-out.txt and WORK/names.json."""
+    """Write WORK/gold and WORK/held-out.txt."""
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("data", type=Path)
     options.add_argument("work", type=Path)
     options.add_argument("--most", type=int, help="sentences of each corpus to keep")
     args = options.parse_args()
-    corpora = {
-        (name, split): read_corpus(args.data, name, split)
-        for name in TREEBANKS + DEPENDENCIES
-        for split in ("train", "dev", "test")
-    }
-    scored = [forest for (_, split), forest in corpora.items() if split != "train"]
-    scored += [batch.forest for batch in read_forests(sorted(args.data.glob("mctb/*.mrg")))]
-    held_out = {signature(words) for forest in scored for words in sentences_of(forest)}
-    names = names_of(
-        Forest.concatenate(corpora[name, "train"] for name in TREEBANKS),
-        Forest.concatenate(corpora[name, "train"] for name in DEPENDENCIES),
-    )
+    corpora = {}
+    for split in SPLITS:
+        for name, folder in TREEBANKS.items():
+            path = args.data / folder / "functions" / f"{split}.mrg"
+            corpora[f"{name}-{split}.mrg"] = read_treebank(path)
+        for name in DEPENDENCIES:
+            path = args.data / "ud" / name / f"{split}.conllu.xz"
+            corpora[f"{name}-{split}.conllu"] = read_dependencies(path)
+    scored = [sentences for file, sentences in corpora.items() if "-train." not in file]
+    scored += map(read_treebank, sorted(args.data.glob("mctb/*.mrg")))
+    held_out = {key for sentences in scored for key, _ in sentences}
     (args.work / "gold").mkdir(parents=True, exist_ok=True)
-    for (name, split), forest in corpora.items():
-        if split == "test":
-            continue
-        text = sentences_of(forest)
-        kept = [
-            index
-            for index, words in enumerate(text)
-            if len(words) <= LONGEST and (split == "dev" or signature(words) not in held_out)
-        ][: args.most]
-        own, stem = forest.take(kept), args.work / "gold" / f"{name}-{split}"
-        if name in TREEBANKS:
-            labels = records.of_phrases(own, names)
-            stem.with_suffix(".mrg").write_bytes(own.brackets())
-        else:
-            labels = records.of_dependencies(own, names)
-            stem.with_suffix(".conllu").write_bytes(to_conllu(own, list(map(str, kept))))
-        write_text(stem.with_suffix(".txt.xz"), [text[index] for index in kept])
-        records.write_labels(stem.with_suffix(".bz2"), np.arange(len(kept)), labels)
-        print(f"{name} {split}: kept {len(kept):,} of {len(text):,} sentences")
+    for file, sentences in corpora.items():
+        if "-test." not in file:
+            kept = [text for key, text in sentences if "-dev." in file or key not in held_out]
+            (args.work / "gold" / file).write_text("".join(kept[: args.most]), "utf-8")
+            print(f"{file}: kept {len(kept[: args.most]):,} of {len(sentences):,} sentences")
     (args.work / "held-out.txt").write_text("\n".join(sorted(held_out)), "utf-8")
-    names.write(args.work / "names.json")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.parametrize("recipe", ["default", "paper"])
 
 
 def best_trees(model, batch, beam, trees):
-    network = Network(model.architecture, model.tensors, "float32")
+    network = Network(model, "float32")
     c = context_of(network, batch)
     return search(network.scorer(), c, c.span_scores, State(), beam, trees)
 
@@ -52,7 +52,7 @@ def test_a_beam_of_one_equals_greedy_cky(recipe, sample, isa):
 
 def test_a_search_in_int8_is_near_the_twin(recipe, sample, isa):
     model, batch, twins = setting_for(recipe, sample, [6, 4])
-    network = Network(model.architecture, model.tensors, "float32")
+    network = Network(model, "float32")
     c = context_of(network, batch)
     nodes, _, scores = search(network.scorer(precision="int8"), c, c.span_scores, State(), 42, 42)
     expected = [twin.score(tree) for s, twin in enumerate(twins) for tree in trees_in(nodes, s)]
@@ -62,5 +62,5 @@ def test_a_search_in_int8_is_near_the_twin(recipe, sample, isa):
 
 def test_int8_leaves_are_near_the_twin(recipe, sample, isa):
     model, batch, twins = setting_for(recipe, sample, [9, 4])
-    leaves = context_of(Network(model.architecture, model.tensors, "int8"), batch).leaves
+    leaves = context_of(Network(model, "int8"), batch).leaves
     assert np.abs(leaves - np.vstack([twin.leaves for twin in twins])).mean() < 0.02

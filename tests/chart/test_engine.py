@@ -9,6 +9,7 @@ from chart_twin import Sentence, random_model
 from fastrnn.chart import engine as engine_module
 from fastrnn.chart.engine import ChartEngine
 from fastrnn.chart.search import Search
+from fastrnn.encoders import lexical
 from fastrnn.modelfile import read_model
 from fastrnn.text.request import Request, from_words
 
@@ -33,26 +34,22 @@ def whole(forest):
 def test_token_vectors_are_near_the_twin(isa, sample, recipe, shape):
     model, _ = random_model(recipe, sample[:9], **shape)
     request, engine = request_of(sample[:9], tagged=True), ChartEngine(model.file, Search())
-    rows, features = model.lexicon.look_up(*request.tokens[:2])
+    features = model.encoder.features(*request.tokens[:2])
     hints = np.array([model.inventory.tag_ids[tag] for tag in request.tags])
     cuts = request.tokens.bounds[1:-1]
     expected = np.vstack(
         [
             Sentence(model.architecture, model.tensors, own, given).leaves
-            for own, given in zip(
-                np.split(features[rows], cuts), np.split(hints, cuts), strict=True
-            )
+            for own, given in zip(np.split(features, cuts), np.split(hints, cuts), strict=True)
         ]
     )
     vectors = engine.encode(request)
-    assert np.abs(vectors.floats("leaves") - expected).mean() < 0.025
+    leaves = vectors.floats()
     if recipe == "default":
-        leaves = np.tanh(
-            vectors.floats("sums") @ model.tensors["leaf"] + model.tensors["leaf.bias"]
-        )
-        assert np.abs(leaves - expected).mean() < 0.025
+        leaves = np.tanh(leaves @ model.tensors["leaf"] + model.tensors["leaf.bias"])
+    assert np.abs(leaves - expected).mean() < 0.025
     forest, again = engine.parse_with_vectors(request)
-    assert np.array_equal(again.floats("sums"), vectors.floats("sums"))
+    assert np.array_equal(again.floats(), vectors.floats())
     assert whole(forest) == whole(engine.parse(request))
 
 
@@ -79,7 +76,7 @@ def test_a_tree_depends_on_neither_its_group_nor_the_cache(sample, monkeypatch, 
     engine.parse(request_of(trees, not tagged))
     assert [whole(engine.parse(request_of([tree], tagged)))[0] for tree in trees] == expected
     # So small a cache evicts all the time, and has no slot for most of a group's words.
-    monkeypatch.setattr(engine_module, "CACHE_BYTES", 30000)
+    monkeypatch.setattr(lexical, "CACHE_BYTES", 30000)
     monkeypatch.setattr(engine_module, "GROUP_TOKENS", 50)
     assert whole(ChartEngine(file, Search()).parse(request_of(trees, tagged))) == expected
 
@@ -89,7 +86,7 @@ def test_words_that_look_alike_to_the_cache_stay_apart(sample):
     words = ["\u0041", "\U00010041", "a", "a\0", "abcdefghijkl", "abcdefghijklm", "abcdefghijkln"]
 
     def leaves(engine, word):
-        return engine.encode(Request(from_words([[word]]))).floats("leaves").tolist()
+        return engine.encode(Request(from_words([[word]]))).floats().tolist()
 
     shared = ChartEngine(model.file, Search())
     for word in words:

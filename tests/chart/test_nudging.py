@@ -24,7 +24,7 @@ def test_the_nudge_is_the_gradient_on_r_of_the_confident_nodes(recipe, sample, r
     model, batch, _ = setting_for(recipe, sample, [8])
     model = with_rbm(model, 0.25, 0.75)
     (twin,) = twins_of(model.architecture, model.tensors, batch)
-    network = Network(model.architecture, model.tensors, "float32")
+    network = Network(model, "float32")
     context, (tree,) = context_of(network, batch), trees_in(batch.nodes, 0)
     found = nudged_leaves(network, context, batch.nodes, Workspace(), rbm) - context.leaves
     original = twin.leaves

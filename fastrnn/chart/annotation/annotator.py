@@ -14,7 +14,7 @@ from fastrnn.chart.annotation._outline import Outline
 from fastrnn.chart.annotation.dependencies import DependencyLayer
 from fastrnn.chart.annotation.functions import FunctionLayer
 from fastrnn.chart.annotation.shapes import ROOT
-from fastrnn.chart.vectors import TokenVectors
+from fastrnn.encoders.interface import TokenStates
 from fastrnn.errors import InputError
 from fastrnn.modelfile import Model
 from fastrnn.tree.forest import Forest
@@ -63,7 +63,7 @@ class Annotator:
             root = model.strings("relations").index(ROOT)
             self._dependencies = DependencyLayer(model.tensors, root)
 
-    def __call__(self, forest: Forest, vectors: TokenVectors, sentence_bounds: Ints) -> Forest:
+    def __call__(self, forest: Forest, vectors: TokenStates, sentence_bounds: Ints) -> Forest:
         """`vectors` are for the sentences that were parsed, and `sentence_bounds` part them."""
         bounds, symbols = forest.token_bounds, self._symbols.of(forest)
         rows = None
@@ -77,12 +77,12 @@ class Annotator:
             if tokens.start == tokens.stop:
                 continue
             outline = Outline(forest, first, last, symbols, self._symbols.count)
-            states = vectors.sums[tokens if rows is None else rows[tokens]]
+            states = vectors.rows[tokens if rows is None else rows[tokens]]
             if self._functions:
                 phrases = slice(forest.phrase_bounds[first], forest.phrase_bounds[last])
-                classes[phrases] = self._functions(states, vectors.sum_unit, outline)
+                classes[phrases] = self._functions(states, vectors.unit, outline)
             if self._dependencies:
-                analyses[:, tokens] = self._dependencies(states, vectors.sum_unit, outline)
+                analyses[:, tokens] = self._dependencies(states, vectors.unit, outline)
                 analyses[0, tokens] += tokens.start
         return self._with_columns(forest, classes, analyses)
 

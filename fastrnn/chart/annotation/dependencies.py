@@ -60,7 +60,7 @@ class DependencyLayer:
         self._relation = Matrix(tensors["dependency.relation"], bias, "int8")
 
     def __call__(self, states: NDArray[np.uint8], unit: float, outline: Outline) -> Dependencies:
-        """The best analysis, from rows of `TokenVectors`."""
+        """The best analysis, from rows of `TokenStates`."""
         parts = aligned(len(states), self._parts.outputs)
         tags = classify(
             [(self._context, outline.contexts(False))],

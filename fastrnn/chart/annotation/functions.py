@@ -27,7 +27,7 @@ class FunctionLayer:
         self._tags = Matrix(tensors["function.tags"], tensors["function.tags.bias"], "int8")
 
     def __call__(self, states: NDArray[np.uint8], unit: float, outline: Outline) -> Ints:
-        """The class of each phrase, from rows of `TokenVectors`. A tree's root has no tag."""
+        """The class of each phrase, from rows of `TokenStates`. A tree's root has no tag."""
         word_ids, spelling_ids = outline.phrase_words()
         words = aligned(PHRASE_WORDS * len(states), self._tags.inputs)
         project(self._roles, states, unit, word_ids, words)

@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
+from fastrnn.base.arrays import Shapes
 from fastrnn.base.settings import saved_settings, setting
 from fastrnn.modelfile import Model
+from fastrnn.nn.dense import dense_shapes
 
 ROOT = "root"
 # The one large table. Parsing reads it in int8, as a compact file stores it.
@@ -20,7 +22,6 @@ WORD_CONTEXTS, PHRASE_CONTEXTS, JOINTS = 7, 9, 5
 # The words that a phrase reads.
 PHRASE_WORDS = 3
 
-Shapes = dict[str, tuple[int, ...]]
 _FIELD = re.compile(r"[^\s\ud800-\udfff]+")
 _FUNCTIONS = re.compile(r"-[^\s()\ud800-\udfff]+")
 
@@ -34,10 +35,6 @@ class Widths:
     function_width: int = setting(0, "hidden units of the function layer; 0 for none", 0, 2048)
 
 
-def _dense(name: str, inputs: int, outputs: int) -> Shapes:
-    return {name: (inputs, outputs), name + ".bias": (outputs,)}
-
-
 def _dependency_shapes(model: Model, widths: Widths, inputs: int, symbols: int) -> Shapes:
     relations, tags = model.strings("relations"), model.strings("universal_tags")
     if relations.count(ROOT) != 1 or len(relations) < 2 or not tags:
@@ -46,10 +43,10 @@ def _dependency_shapes(model: Model, widths: Widths, inputs: int, symbols: int) 
         raise model.refuse("a relation or universal tag is empty, or has white space")
     hidden, arc = widths.dependency_width, widths.arc_width
     return {
-        **_dense("dependency.hidden", inputs, hidden),
-        **_dense("dependency.parts", hidden, 4 * arc),
-        **_dense("dependency.relation", arc, len(relations)),
-        **_dense("dependency.tag", hidden, len(tags)),
+        **dense_shapes("dependency.hidden", inputs, hidden),
+        **dense_shapes("dependency.parts", hidden, 4 * arc),
+        **dense_shapes("dependency.relation", arc, len(relations)),
+        **dense_shapes("dependency.tag", hidden, len(tags)),
         "dependency.distance": (2 * FARTHEST + 1,),
         "dependency.root": (arc,),
         # What the tree adds. At zero, these change nothing.
@@ -69,7 +66,7 @@ def _function_shapes(model: Model, widths: Widths, inputs: int, symbols: int) ->
         "function.words": (inputs, PHRASE_WORDS * hidden),
         SPELLINGS: (BUCKETS, hidden),
         "function.context": (PHRASE_CONTEXTS * symbols, hidden),
-        **_dense("function.tags", hidden, 1 + len(functions)),
+        **dense_shapes("function.tags", hidden, 1 + len(functions)),
     }
 
 

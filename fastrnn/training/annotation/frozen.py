@@ -62,7 +62,7 @@ class LayerLearner(Learner):
         self.model = self._initial(vocabularies)
 
     def _initial(self, wanted: Mapping[str, Sequence[str]]) -> Model:
-        start, a = self.start, self.engine.model.architecture
+        start, parser = self.start, self.engine.model
         vocabularies = {
             name: list(dict.fromkeys([*(start.strings(name) if self.goes_on else ()), *classes]))
             for name, classes in wanted.items()
@@ -72,7 +72,7 @@ class LayerLearner(Learner):
             units = self.layer.hidden_units or self.default_units
             model.settings = start.settings | {self.width: units}
         rng, own = np.random.default_rng(self.job.seed), {}
-        shapes = layer_shapes(model, a.state_units, len(self.engine.model.inventory.names))
+        shapes = layer_shapes(model, parser.encoder.state_units, len(parser.inventory.names))
         for name, shape in shapes.items():
             if name.startswith(self.prefix):
                 own[name] = tensor = np.zeros(shape, np.float32)
@@ -87,7 +87,7 @@ class LayerLearner(Learner):
     def parsed(self, gold: Forest, rng: np.random.Generator) -> Parsed:
         """What the layer is given for these sentences, with dropout."""
         forest, vectors = self.engine.parse_with_vectors(request_of(gold))
-        states = vectors.floats("sums")
+        states = vectors.floats()
         _layers.dropout(states, self.layer.state_dropout, int(rng.integers(1 << 32)))
         outline = Outline(forest, 0, len(forest), self.symbols.of(forest), self.symbols.count)
         return Parsed(forest, outline, states)

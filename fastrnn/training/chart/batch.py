@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from fastrnn.base.arrays import Floats, Ints
 from fastrnn.chart._trees import link
-from fastrnn.chart.network import END, SENTENCE, START, Words
+from fastrnn.chart.network import END, SENTENCE, START
+from fastrnn.encoders.interface import Words
 
 
 class SoftTargets(NamedTuple):

@@ -10,7 +10,7 @@ import numpy as np
 
 from fastrnn.base.arrays import Ints, bounds_of, runs
 from fastrnn.chart.model import Chain, ChartModel
-from fastrnn.chart.network import Words
+from fastrnn.encoders.interface import Encoder, Words
 from fastrnn.text.request import from_words
 from fastrnn.text.spelling import plain_form
 from fastrnn.training.chart.batch import Batch, linked_nodes
@@ -29,6 +29,10 @@ class Case(IntEnum):
     CAPITALS = 1
     LOWER = 2
     TITLE = 3
+
+    def apply(self, word: str) -> str:
+        """The word in this case."""
+        return (word, word.upper(), word.lower(), word[0].upper() + word[1:])[self]
 
 
 class Corpus:
@@ -60,32 +64,27 @@ class Corpus:
         self.chains = list(ids)
 
 
-def word_features(words: Sequence[str], model: ChartModel) -> Ints:
-    """Each word's row in a model's lexicon, then its affixes' rows: shape (words, features)."""
+def word_features(words: Sequence[str], encoder: Encoder) -> Ints:
+    """What an encoder reads of each word: shape (words, features)."""
     tokens = from_words([words])
-    rows, features = model.lexicon.look_up(tokens.text, tokens.offsets)
-    return features[rows]
+    return encoder.features(tokens.text, tokens.offsets)
 
 
 class Examples:
     """A corpus in one model's numbers. A chain that the model lacks counts as its last label."""
 
     def __init__(self, corpus: Corpus, model: ChartModel) -> None:
-        self.corpus, self.inventory = corpus, model.inventory
+        self.corpus, self.inventory, self.encoder = corpus, model.inventory, model.encoder
         tags, chains = model.inventory.tag_ids, model.inventory.chain_ids
         self.tags = np.array([tags.get(tag, 0) for tag in corpus.tags], np.int32)
         self.chains = np.array(
             [chains.get(chain, chains.get(chain[-1:], 0)) for chain in corpus.chains], np.int32
         )
         plain = [plain_form(word) or word for word in corpus.words]
-        spellings = {
-            Case.AS_WRITTEN: corpus.words,
-            Case.CAPITALS: [word.upper() for word in plain],
-            Case.LOWER: [word.lower() for word in plain],
-            Case.TITLE: [word[0].upper() + word[1:] for word in plain],
-        }
+        spellings = {case: list(map(case.apply, plain)) for case in Case}
+        spellings[Case.AS_WRITTEN] = corpus.words
         # Shape (cases, distinct words, features).
-        self.features = np.stack([word_features(spellings[case], model) for case in Case])
+        self.features = np.stack([word_features(spellings[case], self.encoder) for case in Case])
         # How often each row of the lexicon is used.
         self.row_counts = np.bincount(
             self.features[Case.AS_WRITTEN, :, 0], corpus.word_counts, 1 + len(model.words)

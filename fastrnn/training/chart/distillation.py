@@ -13,7 +13,8 @@ from fastrnn.base.arrays import Floats, Ints
 from fastrnn.base.settings import setting
 from fastrnn.chart._spans import weigh_spans
 from fastrnn.chart.model import ChartModel, is_phrase
-from fastrnn.chart.network import Network, Words
+from fastrnn.chart.network import Network
+from fastrnn.encoders.interface import Words
 from fastrnn.errors import InputError
 from fastrnn.nn.workspace import Workspace
 from fastrnn.training.chart.batch import Batch, SoftTargets
@@ -61,8 +62,8 @@ class Teacher:
     """
 
     def __init__(self, model: ChartModel, student: Examples, share: float) -> None:
-        self.network, self.share = Network(model.architecture, model.tensors, "int8"), share
-        self.features = word_features(student.corpus.words, model)
+        self.network, self.share = Network(model, "int8"), share
+        self.features = word_features(student.corpus.words, model.encoder)
         own, inventory = model.inventory, student.inventory
         if not {*own.names} & {*inventory.names}:
             raise InputError(f"{model.file.source}: the teacher has no tag or label of the trees")

@@ -7,23 +7,18 @@ from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
-from fastrnn.base.arrays import Floats
+from fastrnn.base.arrays import Floats, bounds_of, runs
 from fastrnn.base.settings import setting
-from fastrnn.chart.model import (
-    KIND,
-    TABLES,
-    Architecture,
-    Chain,
-    ChartModel,
-    is_phrase,
-    tensor_shapes,
-)
+from fastrnn.chart.model import KIND, Architecture, Chain, ChartModel, is_phrase, tensor_shapes
+from fastrnn.encoders import encoder_class, encoder_of
+from fastrnn.encoders.interface import TABLES, Encoder, Words
 from fastrnn.modelfile import Model
 from fastrnn.text._words import keys_of
-from fastrnn.training.chart.corpus import Corpus
+from fastrnn.training.chart.corpus import Corpus, word_features
 from fastrnn.training.learner import Job
 from fastrnn.training.vectors import fitted, read_vectors
 
+SAMPLE_TOKENS = 1500
 # What fine-tuning drops, by the setting that shows that a model has it.
 FITTED_LAYERS = {
     "rbm_units": ("RBM", "--recipe rbm adds one"),
@@ -91,6 +86,14 @@ def _say_what_is_dropped(start: Model, job: Job) -> None:
             job.say(f"Dropped the {layer}, which fits only the old weights; {remedy}.")
 
 
+def _sample(corpus: Corpus, encoder: Encoder) -> Words:
+    """About SAMPLE_TOKENS tokens of sentences from all over the corpus."""
+    sentences = np.arange(len(corpus.lengths))[:: 1 + len(corpus.word_ids) // SAMPLE_TOKENS]
+    lengths = corpus.lengths[sentences]
+    word_ids = corpus.word_ids[runs(corpus.bounds[sentences], lengths)]
+    return Words(bounds_of(lengths), word_features([corpus.words[i] for i in word_ids], encoder))
+
+
 def initial_model(corpus: Corpus, job: Job) -> Model:
     """A model with a row for the words, tags and chains of the corpus."""
     old = None if job.start is None else ChartModel(job.start)
@@ -117,19 +120,22 @@ def initial_model(corpus: Corpus, job: Job) -> Model:
         )
         vector_keys = keys_of(vector_words, cased)
         words += vector_keys[: wanted.vector_words]
-    words = list(dict.fromkeys(words))
+    words = list(dict.fromkeys(words)) if encoder_class(a).has_vocabulary else []
     tags = sorted({*corpus.tags, *(old.inventory.tags if old else ())})
     chains = _chains(corpus, wanted, old)
-    rng = np.random.default_rng(job.seed)
-    shapes = tensor_shapes(a, len(words), len(tags), len(chains))
-    model = Model(
-        KIND,
-        asdict(a),
-        {"words": words, "tags": tags, "chains": [" ".join(chain) for chain in chains]},
-        {name: _random_tensor(name, shape, rng) for name, shape in shapes.items()},
-        compact=[name for name in TABLES if name in shapes and wanted.compact],
-    )
-    if old:
+    if old is None:
+        pretrained = encoder_class(a).describe_pretrained(job.encoder or "")
+    else:
+        pretrained = {key: x for key, x in old.file.settings.items() if key == "pretrained"}
+    vocabularies = {"words": words, "tags": tags, "chains": [" ".join(chain) for chain in chains]}
+    model = Model(KIND, asdict(a) | pretrained, vocabularies, {})
+    rng, encoder = np.random.default_rng(job.seed), encoder_of(a, model)
+    shapes = tensor_shapes(a, encoder, len(tags), len(chains))
+    model.tensors = {name: _random_tensor(name, shape, rng) for name, shape in shapes.items()}
+    model.compact = [name for name in TABLES if name in shapes and wanted.compact]
+    if old is None:
+        encoder.initialize(_sample(corpus, encoder))
+    else:
         _inherit(model, old)
     if job.vectors is not None:
         first = {key: row for row, key in reversed(list(enumerate(vector_keys)))}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from concurrent.futures import Executor
+from contextlib import AbstractContextManager
 
 import numpy as np
 
@@ -34,20 +35,22 @@ class ChartLearner(Learner):
         super().__init__(job)
         corpus = Corpus(job.trees)
         self.model, self.lengths = initial_model(corpus, job), corpus.lengths
-        checked = ChartModel(self.model)
-        self.architecture, self.states = checked.architecture, States()
+        self.checked, self.states = ChartModel(self.model), States()
         self.gradient_spaces = StepSpaces()
-        examples = Examples(corpus, checked)
+        examples = Examples(corpus, self.checked)
         self.examples = NoisyExamples(examples, job.settings[Noise])
         self.teacher = None
         if job.teacher is not None:
             share = job.settings[Distillation].teacher_share
             self.teacher = Teacher(ChartModel(job.teacher), examples, share)
 
+    def running(self) -> AbstractContextManager[object]:
+        return self.checked.encoder.training(self.job.settings[Schedule].precision)
+
     def begin_step(self, pool: Executor) -> None:
         """Pack the weights as they now are."""
         precision = self.job.settings[Schedule].precision
-        self.network = Network(self.architecture, self.model.tensors, precision)
+        self.network = Network(self.checked, precision)
         self.gradient_spaces.reclaim()
         threads, layers = (
             self.job.threads,
@@ -74,7 +77,7 @@ class ChartLearner(Learner):
             )
 
     def binarized(self) -> bool:
-        return self.architecture.encoder == "window"
+        return self.checked.architecture.follows_paper
 
     def finish(self, model: Model) -> Model:
         return calibrated(model, self.job.dev.trees())

@@ -87,7 +87,8 @@ def loss_and_gradient(
     space, gold, gradient = state.space, batch.nodes, Gradient()
     if gradient_space is not None:
         gradient = {x.name: gradient_space.zeros(*x.weights.shape) for x in network.layers}
-    context, tape = network.forward_with_tape(batch.words, space, objective.dropout, seed)
+    leaves, backward = network.encoder.forward(batch.words, space, objective.dropout, seed)
+    context = network.context(leaves, batch.words.bounds, space)
 
     loss, d_span_scores, pruned = 0.0, None, None
     if (span_scores := context.span_scores) is not None:
@@ -118,5 +119,5 @@ def loss_and_gradient(
         context, composition, d_vectors, d_span_scores, gradient, space
     )
     loss += tag_loss(network, batch, context.leaves, d_leaves, gradient, space)
-    network.backward_to_words(batch.words, tape, d_leaves, gradient)
+    backward(d_leaves, gradient)
     return loss, gradient

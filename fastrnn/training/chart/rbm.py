@@ -143,7 +143,7 @@ class RbmLearner(Learner):
         self.corpus = Corpus(job.trees)
         self.examples = Examples(self.corpus, start)
         self.noisy = NoisyExamples(self.examples, job.settings[Noise])
-        self.network = Network(start.architecture, start.tensors, "int8")
+        self.network = Network(start, "int8")
 
         shuffled = np.random.default_rng(job.seed).permutation(len(self.corpus.lengths))
         shuffled = shuffled[self.corpus.lengths[shuffled] > 1]
@@ -160,7 +160,8 @@ class RbmLearner(Learner):
         settings = job.start.settings | {"rbm_units": self.machine.units}
         model = replace(job.start, tensors=job.start.tensors | rbm, settings=settings)
         self.model = _with_share(model, 1.0)
-        self.architecture = ChartModel(self.model).architecture
+        self.checked = ChartModel(self.model)
+        self.architecture = self.checked.architecture
 
     def _gold_parents(self, sentences: Indices) -> Floats:
         """The vectors of these sentences' gold parents: shape (parents, width)."""
@@ -182,7 +183,7 @@ class RbmLearner(Learner):
 
     def begin_step(self, pool: Executor) -> None:
         """Pack the RBM as it now is."""
-        network = Network(self.architecture, self.model.tensors, "int8")
+        network = Network(self.checked, "int8")
         self.scorer = network.scorer(rbm=self.machine.own_rivals)
 
     def gradient(self, examples: Indices, rng: np.random.Generator) -> tuple[float, Gradient]:
@@ -211,7 +212,7 @@ class RbmLearner(Learner):
         return Options(rbm=True)
 
     def binarized(self) -> bool:
-        return self.architecture.encoder == "window"
+        return self.architecture.follows_paper
 
     def finish(self, model: Model) -> Model:
         """Choose on dev how the RBM's score and the network's are mixed."""

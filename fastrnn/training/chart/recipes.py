@@ -1,4 +1,4 @@
-"""The two recipes of the chart parser, `default` and `paper`."""
+"""The recipes of the chart parser: `default`, `paper` and `transformer`."""
 
 from __future__ import annotations
 
@@ -67,4 +67,29 @@ PAPER = replace(
         ),
         Data(),
     ),
+)
+
+# This takes the place of the default recipe wherever the encoder is a pretrained transformer.
+TRANSFORMER = replace(
+    DEFAULT,
+    settings=(
+        Architecture(encoder="transformer", width=192, leaf_width=512, key_width=128),
+        Vocabulary(compact=True, binarized_labels=False),
+        Objective(every_node=True, rival_beam=2, dropout=0.1),
+        Noise(word_dropout=0.0, recase=0.04),
+        Distillation(),
+        Schedule(
+            rate=0.0012,
+            label_rate=2.0,
+            decay=0.0,
+            anneal=True,
+            batch_tokens=768,
+            average=0.0,
+            precision="int8",
+        ),
+        Data(),
+    ),
+    passes=4,
+    takes_vectors=False,
+    fine_tuning={"rate": 0.0005, "label_rate": 6, "warm_up": 10},
 )

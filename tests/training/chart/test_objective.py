@@ -35,7 +35,7 @@ def check_objective(recipe, sample, objective):
     model, batch, _ = setting_for(recipe, sample, [6, 5, 4])
     hints = np.where(batch.tags % 2, batch.tags, -1).astype(np.int32)
     batch = batch._replace(words=batch.words._replace(hints=hints))
-    network = Network(model.architecture, model.tensors, "float32")
+    network = Network(model, "float32")
     context = context_of(network, batch)
     rivals = rival_trees(
         network.scorer(), context, batch.nodes, context.span_scores, State(), margin=1, beam=4
@@ -62,7 +62,7 @@ def test_gradients_under_dropout(recipe, sample):
 
     def run(tensors):
         tensors = {name: x.astype("f") for name, x in tensors.items()}
-        network = Network(model.architecture, tensors, "float32")
+        network = Network(model, "float32", tensors)
         return loss_and_gradient(
             network, batch, Objective(dropout=0.4), 7, State(), batch.nodes[:0]
         )
@@ -76,7 +76,7 @@ def test_the_gradient_in_int8_is_close_to_the_exact_one(recipe, sample, isa):
     model, batch, _ = setting_for(recipe, sample, [9, 8, 6, 4])
 
     def gradient_in(precision):
-        network = Network(model.architecture, model.tensors, precision)
+        network = Network(model, precision)
         return loss_and_gradient(network, batch, Objective(), 7, State(), batch.nodes[:0])[1]
 
     exact, rounded = gradient_in("float32"), gradient_in("int8")
@@ -87,7 +87,7 @@ def test_the_gradient_in_int8_is_close_to_the_exact_one(recipe, sample, isa):
 
 def targets_of(model, batch, share):
     """A model's own probabilities."""
-    network, space = Network(model.architecture, model.tensors, "float32"), Workspace()
+    network, space = Network(model, "float32"), Workspace()
     c = context_of(network, batch)
     chains = network.label_scores(
         network.compose(c, batch.nodes, space).vectors, batch.nodes, space
@@ -101,9 +101,7 @@ def test_a_teacher_takes_its_share_of_each_target(recipe, sample):
     model, batch, _ = setting_for(recipe, sample, [6, 4])
 
     def run(tensors, share):
-        network = Network(
-            model.architecture, {n: x.astype("f") for n, x in tensors.items()}, "float32"
-        )
+        network = Network(model, "float32", {n: x.astype("f") for n, x in tensors.items()})
         taught = batch._replace(soft_targets=targets_of(model, batch, share) if share else None)
         return loss_and_gradient(network, taught, Objective(dropout=0), 0, State(), batch.nodes[:0])
 
@@ -119,7 +117,7 @@ def test_a_teacher_takes_its_share_of_each_target(recipe, sample):
 
 def test_a_wide_beam_finds_the_tree_that_most_breaks_the_margin(recipe, sample):
     model, batch, (twin,) = setting_for(recipe, sample, [7])
-    network = Network(model.architecture, model.tensors, "float32")
+    network = Network(model, "float32")
     c, (gold,) = context_of(network, batch), trees_in(batch.nodes, 0)
     rivals = rival_trees(
         network.scorer(), c, batch.nodes, c.span_scores, State(), margin=0.2, beam=132

@@ -22,7 +22,7 @@ def test_the_chart_scores_by_the_rbm(recipe, sample):
     model, batch, _ = setting_for(recipe, sample, [6])
     model = with_rbm(model, 0.4, 0.7)
     (twin,) = twins_of(model.architecture, model.tensors, batch)
-    network = Network(model.architecture, model.tensors, "float32")
+    network = Network(model, "float32")
     c = context_of(network, batch)
     found = search(network.scorer(rbm=True), c, c.span_scores, State(), 42, 42)
     expected = [twin.score(tree, rbm=True) for tree in trees_in(found.nodes, 0)]
@@ -36,7 +36,7 @@ def test_the_chart_scores_by_the_rbm(recipe, sample):
 def test_the_gradient(recipe, sample, margin):
     model, batch, _ = setting_for(recipe, sample, [8, 6])
     model = with_rbm(model, 0, 1)
-    network = Network(model.architecture, model.tensors, "float32")
+    network = Network(model, "float32")
     c, scorer = context_of(network, batch), network.scorer(rbm=True)
     rivals = rival_trees(scorer, c, batch.nodes, c.span_scores, State(), margin=2, beam=1)
     contest = contest_of(c, batch.nodes, rivals)

@@ -42,15 +42,16 @@ cdef inline void add_row(const Kernels *k, float *vector, Table table, int row) 
 cdef class WordWeights:
     """A word's vector is a sum of rows of three tables, and `first` multiplies it.
 
-    `affixes` is None if the lexicon has no buckets. Threads share this.
+    `affixes` is None if the lexicon has no buckets. Each thread's cache takes `cache_bytes`.
     """
 
     def __init__(
         self, Lexicon lexicon not None, Table words not None, Table affixes, Table hints not None,
-        Matrix first not None,
+        Matrix first not None, size_t cache_bytes,
     ):
         self.k, self.lexicon, self.first = kernels(), lexicon, first
         self.words, self.affixes, self.hints = words, affixes, hints
+        self.cache_bytes = cache_bytes
 
 
 cdef inline void read_word(const Tokens *tokens, Py_ssize_t token, Slot *word) noexcept nogil:
@@ -85,26 +86,26 @@ cdef inline uint32_t hash_of(const Slot *word) noexcept nogil:
 
 @cython.final
 cdef class WordCache:
-    """One thread's rows of fixed point, in about `size` bytes.
+    """One thread's rows of fixed point.
 
     Call `begin_group`, `find_rows` for its tokens, and `compute_waiting`. The rows are then whole,
     and stay so until the next group.
     """
 
-    def __init__(self, WordWeights weights not None, size_t size):
+    def __init__(self, WordWeights weights not None):
         # The LSTM's step may read a vector past the end of a row.
         self.weights, self.row_size = weights, padded(weights.first.outputs) + FIXED_LANES
-        self.slot_room, self.row_room = Buffer(), Buffer()
-        self.spare_room, self.work_room = Buffer(), Buffer()
+        self.slot_buffer, self.row_buffer = Buffer(), Buffer()
+        self.spare_buffer, self.work_buffer = Buffer(), Buffer()
         cdef size_t row_bytes = self.row_size * sizeof(int16_t)
-        self.sets = min(max(<long long>(size // (WAYS * row_bytes)), 1), MOST_SETS)
-        self.slots = <Slot *>self.slot_room.reserve(self.sets * WAYS * sizeof(Slot))
-        self.rows = <int16_t *>self.row_room.reserve(self.sets * WAYS * row_bytes)
+        self.sets = min(max(<long long>(weights.cache_bytes // (WAYS * row_bytes)), 1), MOST_SETS)
+        self.slots = <Slot *>self.slot_buffer.reserve(self.sets * WAYS * sizeof(Slot))
+        self.rows = <int16_t *>self.row_buffer.reserve(self.sets * WAYS * row_bytes)
         memset(self.slots, 0, self.sets * WAYS * sizeof(Slot))
 
     cdef int begin_group(self, int tokens) except -1 nogil:
         self.group += 1
-        self.spare = <int16_t *>self.spare_room.reserve(tokens * self.row_size * sizeof(int16_t))
+        self.spare = <int16_t *>self.spare_buffer.reserve(tokens * self.row_size * sizeof(int16_t))
         return 0
 
     cdef inline int16_t *find(self, const Slot *word, size_t first, bint *found) noexcept nogil:
@@ -176,7 +177,7 @@ cdef class WordCache:
         cdef const Kernels *k = self.weights.k
         cdef int width = self.weights.first.inputs, outputs = self.weights.first.outputs, i, j
         cdef int count = self.waiting_count
-        cdef float *products = <float *>self.work_room.reserve(
+        cdef float *products = <float *>self.work_buffer.reserve(
             WAITING * (outputs + width) * sizeof(float)
         )
         cdef float *vectors = products + WAITING * outputs
@@ -192,3 +193,22 @@ cdef class WordCache:
         self.misses += count
         self.waiting_count = 0
         return 0
+
+
+cdef class CompiledLexicalEncoder(CompiledEncoder):
+    """The base of the window and the BiLSTM, which both start from each word's first product."""
+
+    def __init__(self, WordWeights words not None, leaf_width, state_width, state_unit):
+        super().__init__(leaf_width, state_width, state_unit)
+        self.k, self.cache, self.word_buffer = kernels(), WordCache(words), Buffer()
+
+    cdef int look_up(self, const Tokens *tokens, const Group *group) except -1 nogil:
+        cdef int count = group.bounds[group.count], s
+        self.words = <const int16_t **>self.word_buffer.reserve(count * sizeof(void *))
+        self.cache.begin_group(count)
+        for s in range(group.count):
+            self.cache.find_rows(
+                tokens, group.starts[s], group.bounds[s + 1] - group.bounds[s],
+                self.words + group.bounds[s],
+            )
+        return self.cache.compute_waiting()

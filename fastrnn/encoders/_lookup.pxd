@@ -1,22 +1,17 @@
 cimport cython
 from libc.stdint cimport int16_t, uint16_t, uint32_t
 
+from fastrnn.encoders._compiled cimport CompiledEncoder, Group, Tokens
 from fastrnn.kernels._kernels cimport Kernels
 from fastrnn.nn._buffer cimport Buffer
 from fastrnn.nn._products cimport Matrix
-from fastrnn.text._words cimport HASHED, Lexicon, Text
+from fastrnn.text._words cimport HASHED, Lexicon
 
 
 cdef enum:
     LETTERS = 12  # a longer word is not cached
     AHEAD = 16  # words whose slots are fetched together
     WAITING = 24  # words whose products are taken together
-
-
-cdef struct Tokens:  # of a request
-    Text text
-    const int *offsets  # a start and an end for each
-    const int *hints  # a given tag or -1 for each; NULL if none has one
 
 
 cdef struct Slot:
@@ -43,6 +38,7 @@ cdef class WordWeights:
     cdef Lexicon lexicon
     cdef Table words, affixes, hints
     cdef Matrix first
+    cdef size_t cache_bytes
 
 
 @cython.final
@@ -56,7 +52,7 @@ cdef class WordCache:
     cdef int16_t *spare  # the next free row for a word that has no slot
     cdef Miss waiting[WAITING]
     cdef int waiting_count
-    cdef Buffer slot_room, row_room, spare_room, work_room
+    cdef Buffer slot_buffer, row_buffer, spare_buffer, work_buffer
 
     cdef int begin_group(self, int tokens) except -1 nogil
     cdef int find_rows(
@@ -65,3 +61,10 @@ cdef class WordCache:
     cdef int compute_waiting(self) except -1 nogil
     cdef inline int16_t *find(self, const Slot *word, size_t first, bint *found) noexcept nogil
     cdef int wait(self, const Tokens *tokens, Py_ssize_t token, int16_t *row) except -1 nogil
+
+
+cdef class CompiledLexicalEncoder(CompiledEncoder):
+    cdef const Kernels *k
+    cdef readonly WordCache cache
+    cdef const int16_t **words  # the first product of each token of the group
+    cdef Buffer word_buffer

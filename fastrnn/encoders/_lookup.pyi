@@ -2,6 +2,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastrnn.base.arrays import Floats
+from fastrnn.encoders._compiled import CompiledEncoder
 from fastrnn.nn._products import Matrix
 from fastrnn.text._words import Lexicon
 
@@ -10,9 +11,18 @@ class Table:
 
 class WordWeights:
     def __init__(
-        self, lexicon: Lexicon, words: Table, affixes: Table | None, hints: Table, first: Matrix
+        self,
+        lexicon: Lexicon,
+        words: Table,
+        affixes: Table | None,
+        hints: Table,
+        first: Matrix,
+        cache_bytes: int,
     ) -> None: ...
 
 class WordCache:
     misses: int
-    def __init__(self, weights: WordWeights, size: int) -> None: ...
+    def __init__(self, weights: WordWeights) -> None: ...
+
+class CompiledLexicalEncoder(CompiledEncoder):
+    cache: WordCache
