@@ -37,7 +37,7 @@ def one_torch_thread() -> Iterator[None]:
 
 
 def _array(x: Tensor) -> Floats:
-    return x.detach().contiguous().numpy()
+    return np.asarray(x.detach().contiguous())
 
 
 def _multiply(x: Tensor, matrix: Matrix | Tensor, add_to: Tensor | None = None) -> Tensor:

@@ -7,6 +7,7 @@ So each input of a matrix is multiplied by an `input_scale`, and its weights are
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -29,7 +30,8 @@ def tensor_name(layer: int, matrix: str, part: str) -> str:
     return f"transformer.{layer}.{matrix}.{part}"
 
 
-class ScaledLinear(NamedTuple):
+@dataclass(frozen=True)
+class ScaledLinear:
     """A linear layer whose weights have been divided by `input_scale`."""
 
     matrix: Matrix

@@ -202,9 +202,9 @@ class NoisyExamples:
             """A random choice for each sentence. Those of a run-on are chosen together."""
             return np.repeat(rng.random(count) < share if share else np.zeros(count, bool), sizes)
 
-        cases = some(noise.recase) * np.repeat(
-            rng.integers(Case.CAPITALS, Case.TITLE, count), sizes
-        )
+        recased = some(noise.recase)
+        cases = np.repeat(rng.integers(Case.CAPITALS, Case.TITLE, count), sizes).astype(np.int32)
+        cases[~recased] = Case.AS_WRITTEN
         headlines = some(noise.headlines) & (lengths <= LONGEST_HEADLINE) & ~is_joined
         if noise.headlines:
             cases[headlines & some(TITLE_CASE_SHARE)] = Case.TITLE

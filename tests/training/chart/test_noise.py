@@ -112,7 +112,7 @@ def test_a_run_on_is_the_treebank_tree_of_its_clauses_side_by_side():
         for between in (" ", f" {comma} ")
         for end in ("", stop)
     ]
-    trees = [f"(TOP {clause[:-1]} {stop}))", f"(TOP (NP (NNS owls) {comma} (NNS owls)))"]
+    trees = [f"(TOP {clause[:-1]} {stop}))", f"(TOP (NP {'(NNS owls) ' * 50}))"]
     _, examples = random_model("default", list(map(Tree.from_string, trees + wanted)))
     noisy = NoisyExamples(examples, Noise(run_ons=1, **QUIET))
     noisy.run_ons.clauses = np.array([0])
