@@ -1,21 +1,23 @@
 """What users stored with a release opens whole."""
 
 import json
+import lzma
 import pickle
 import shutil
 
 import pytest
+from click.testing import CliRunner
 from paths import STORED
 
 import fastrnn
 from fastrnn.base import pickling
+from fastrnn.cli import cli
 from fastrnn.modelfile import read_model
 from fastrnn.tree import _columns
 
-from .store import TEXT, describe_doc, describe_tree
+from .store import TEXT, describe_dependencies, describe_doc, describe_tokens, describe_tree
 
-EXPECTED = json.loads((STORED / "stored-1.json").read_text())
-CHECKPOINT = STORED / "chart-1.safetensors.checkpoint"
+each_version = pytest.mark.parametrize("version", [1, 2])
 PARSES = json.loads((STORED / "chart-1.json").read_bytes())
 PARSES |= json.loads((STORED / "chart-2.json").read_bytes())
 
@@ -27,28 +29,54 @@ def test_files_of_each_format_parse_as_they_did(name):
         assert (str(tree), tree.score) == (case["tree"], pytest.approx(case["score"], abs=1e-2))
 
 
-def test_a_checkpoint_of_format_1_resumes(tmp_path):
-    shutil.copy(CHECKPOINT, tmp_path / "model.checkpoint")
-    run = json.loads((STORED / "chart-1-run.json").read_text())
+def expected(version, name):
+    return json.loads((STORED / f"stored-{version}.json").read_text())[name]
+
+
+def unpickled(name, version):
+    path = STORED / f"{name}-{version}.pickle"
+    if path.exists():
+        return pickle.loads(path.read_bytes())
+    return pickle.loads(lzma.decompress(path.with_suffix(".pickle.xz").read_bytes()))
+
+
+@each_version
+def test_a_checkpoint_resumes(tmp_path, version):
+    checkpoint = STORED / f"chart-{version}.safetensors.checkpoint"
+    shutil.copy(checkpoint, tmp_path / "model.checkpoint")
+    run = json.loads((STORED / f"chart-{version}-run.json").read_text())
     run["passes"] += 1
     fastrnn.train(STORED / "trees.mrg", output=tmp_path / "model", resume=True, **run)
     old, new = (
-        read_model(p).checkpoint["history"] for p in (CHECKPOINT, tmp_path / "model.checkpoint")
+        read_model(p).checkpoint["history"] for p in (checkpoint, tmp_path / "model.checkpoint")
     )
     assert new[:-1] == old and new[-1]["loss"] < old[0]["loss"] / 2
 
 
-def test_pickled_trees():
-    trees = pickle.loads((STORED / "trees-1.pickle").read_bytes())
-    assert [describe_tree(tree) for tree in trees] == EXPECTED["trees"]
+@each_version
+def test_info_gives_the_format_of_the_file(version):
+    result = CliRunner().invoke(cli, ["info", str(STORED / f"chart-{version}.safetensors")])
+    assert f"format: {version}\n" in result.stdout
+
+
+@each_version
+def test_pickled_trees(version):
+    trees = unpickled("trees", version)
+    assert [describe_tree(tree) for tree in trees] == expected(version, "trees")
     assert trees[1].parent.parent == trees[0]
+    if version > 1:
+        assert describe_dependencies(trees[0]) == expected(version, "dependencies")
 
 
-def test_pickled_parsers():
-    *own, shipped = pickle.loads((STORED / "parsers-1.pickle").read_bytes())
-    assert [str(parser.parse("the cat sat")) for parser in own] == EXPECTED["parses"]
+@each_version
+def test_pickled_parsers(version):
+    *own, shipped = unpickled("parsers", version)
+    assert [str(parser.parse("the cat sat")) for parser in own] == expected(version, "parses")
     assert own[0].parse("the cat sat").confidence is not None
     assert shipped.parse("Owls hoot.").leaves() == ["Owls", "hoot", "."]
+    if version > 1:
+        found = describe_dependencies(own[0].parse("The cat sat."))
+        assert found == expected(version, "parsed_dependencies")
 
 
 def test_pickles_of_a_later_release_are_refused(monkeypatch):
@@ -62,15 +90,26 @@ def test_pickles_of_a_later_release_are_refused(monkeypatch):
             pickle.loads(content)
 
 
-def test_docbin():
+@each_version
+def test_docbin(version):
     spacy = pytest.importorskip("spacy")
     pytest.importorskip("fastrnn.integrations.spacy")
 
-    docs = spacy.tokens.DocBin().from_disk(STORED / "docs-1.spacy")
+    docs = spacy.tokens.DocBin().from_disk(STORED / f"docs-{version}.spacy")
     (doc,) = docs.get_docs(spacy.blank("en").vocab)
-    assert describe_doc(doc) == EXPECTED["doc"]
+    assert describe_doc(doc) == expected(version, "doc")
+    if version > 1:
+        assert describe_tokens(doc) == expected(version, "tokens")
 
 
-def test_saved_spacy_pipeline():
+@each_version
+def test_saved_spacy_pipeline(version):
     spacy = pytest.importorskip("spacy")
-    assert describe_doc(spacy.load(STORED / "pipeline-1")(TEXT)) == EXPECTED["doc"]
+    doc = spacy.load(STORED / f"pipeline-{version}")(TEXT)
+    assert describe_doc(doc) == expected(version, "doc")
+
+
+def test_pickled_spacy_pipeline():
+    pytest.importorskip("spacy")
+    doc = unpickled("pipeline", 2)(TEXT)
+    assert describe_doc(doc) == expected(2, "doc") and doc.has_annotation("DEP")
