@@ -20,11 +20,11 @@ from tokenizing import letters, tree_words
 
 import fastrnn
 from fastrnn import Tree
+from fastrnn.evaluation.scoring import count, summarize
 from fastrnn.modelfile import read_model
 from fastrnn.pipeline import Options, Pipeline
 from fastrnn.text.spelling import plain_form
 from fastrnn.tree import make_tree, phrases_of
-from fastrnn.treebank.scoring import count, summarize
 
 LENGTHS = ((1, 10), (11, 20), (21, 40), (41, 1000))
 Trees = Sequence[Tree]

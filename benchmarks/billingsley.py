@@ -21,12 +21,12 @@ import fastrnn
 from fastrnn.chart.model import ChartModel
 from fastrnn.chart.network import Network, State, search
 from fastrnn.chart.nudging import nudged_leaves
+from fastrnn.evaluation.significance import compare
+from fastrnn.forest.forest import Forest
 from fastrnn.modelfile import Model, read_model
 from fastrnn.pipeline import Options, Pipeline
 from fastrnn.training.chart.corpus import Corpus, Examples
 from fastrnn.training.learner import request_of
-from fastrnn.tree import Forest
-from fastrnn.treebank.significance import compare
 
 LITERAL = (
     "squash=true margin=0 hinge=false every_node=false rival_beam=1 dropout=0 optimizer=sgd "

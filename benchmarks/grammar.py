@@ -15,15 +15,15 @@ import time
 import numpy as np
 
 import fastrnn
+from fastrnn.evaluation.attachment import score_attachment
+from fastrnn.evaluation.function_tags import count_function_tags
+from fastrnn.forest.forest import Forest
+from fastrnn.io.conllu.reader import read_conllu
+from fastrnn.io.conllu.writer import to_conllu
+from fastrnn.io.files import read_lines
 from fastrnn.modelfile import read_model
 from fastrnn.pipeline import Options, Pipeline
-from fastrnn.text.files import read_lines
 from fastrnn.text.request import Request, from_strings
-from fastrnn.tree.conllu import to_conllu
-from fastrnn.tree.forest import Forest
-from fastrnn.treebank.attachment import score_attachment
-from fastrnn.treebank.conllu import read_conllu
-from fastrnn.treebank.function_tags import count_function_tags
 
 RUNS, BATCH_SENTENCES, TAGS_SHOWN = 15, 500, 8
 # spaCy's tokenizer, tagger and parser. Its first pass fills its caches, and is not counted.

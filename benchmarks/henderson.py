@@ -13,13 +13,13 @@ import numpy as np
 from machine import DATA, ROOT, table
 
 import fastrnn
+from fastrnn.evaluation.significance import compare
+from fastrnn.forest.forest import Forest
 from fastrnn.modelfile import read_model
 from fastrnn.ssn.engine import SsnEngine
 from fastrnn.ssn.model import SsnModel
 from fastrnn.ssn.reranking import best_of
 from fastrnn.training.learner import request_of
-from fastrnn.tree import Forest
-from fastrnn.treebank.significance import compare
 
 METHOD = """
 Each network has 80 units and is trained on MASC train with its gold tags, once. Its best pass is

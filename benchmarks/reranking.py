@@ -13,8 +13,8 @@ from against import Checkout, in_turn
 from machine import DATA, ROOT, introduce, one_core, table, write_lines
 
 import fastrnn
+from fastrnn.evaluation.significance import compare
 from fastrnn.modelfile import shipped_models
-from fastrnn.treebank.significance import compare
 
 
 def gains(dev: list[fastrnn.Tree], models: list[str], reranker: str) -> None:

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import fastrnn
-from fastrnn.text.files import read_lines, read_text
+from fastrnn.io.files import read_lines, read_text
 from fastrnn.text.sentences import split_sentences
 from fastrnn.text.tokenizer import line_ranges, tokenize
 

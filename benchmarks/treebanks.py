@@ -11,10 +11,10 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 
-from fastrnn.treebank.binarize import binary_spans
-from fastrnn.treebank.cleaning import clean
-from fastrnn.treebank.reader import Batch, read_forests
-from fastrnn.treebank.scoring import count
+from fastrnn.evaluation.scoring import count
+from fastrnn.forest.binarize import binary_spans
+from fastrnn.forest.cleaning import clean
+from fastrnn.io.treebank.reader import Batch, read_forests
 
 RUNS = 5
 

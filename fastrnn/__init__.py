@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING
 from fastrnn.errors import FastrnnError, InputError
 
 if TYPE_CHECKING:
+    from fastrnn.evaluation.scoring import evaluate
+    from fastrnn.io.treebank.reader import read_trees
     from fastrnn.parser import Parser, load
     from fastrnn.syntax.measures import complexity
     from fastrnn.syntax.pattern import Pattern
     from fastrnn.training import train
     from fastrnn.tree import Tree
-    from fastrnn.treebank import evaluate, read_trees
 
 __version__ = "0.1.0"
 __all__ = [
@@ -35,8 +36,8 @@ _HOMES = {
     "complexity": "syntax.measures",
     "train": "training",
     "Tree": "tree",
-    "evaluate": "treebank",
-    "read_trees": "treebank",
+    "evaluate": "evaluation.scoring",
+    "read_trees": "io.treebank.reader",
 }
 
 if not TYPE_CHECKING:

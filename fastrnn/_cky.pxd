@@ -1,6 +1,6 @@
 cimport cython
 
-from fastrnn.chart._scorer cimport Scorer
+from fastrnn._layers cimport Scorer
 from fastrnn.nn._buffer cimport Buffer
 
 

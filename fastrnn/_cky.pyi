@@ -1,5 +1,5 @@
+from fastrnn._layers import Scorer
 from fastrnn.base.arrays import Floats, Ints
-from fastrnn.chart._scorer import Scorer
 
 class Chart:
     splits: int

@@ -14,8 +14,8 @@ from libc.string cimport memcpy, memset
 import numpy as np
 
 from fastrnn.kernels._kernels cimport RULED_OUT
-from fastrnn.chart._nodes cimport COLUMNS, END, SENTENCE, START, UP
-from fastrnn.chart._scorer cimport AFTER, BEFORE, BLOCK, LEFT, RIGHT, Scorer
+from fastrnn._nodes cimport COLUMNS, END, SENTENCE, START, UP
+from fastrnn._layers cimport AFTER, BEFORE, BLOCK, LEFT, RIGHT, Scorer
 
 
 cdef enum:

@@ -1,17 +1,19 @@
-from fastrnn.base.arrays import Floats, Ints
+from collections.abc import Sequence
 
-def add_rows(table: Floats, ids: Ints, out: Floats) -> None: ...
-def scatter_rows(table: Floats, ids: Ints, values: Floats) -> None: ...
-def tanh(x: Floats) -> None: ...
-def tanh_backward(gradient: Floats, y: Floats) -> None: ...
-def dropout(x: Floats, rate: float, seed: int) -> None: ...
-def argmax(scores: Floats) -> Ints: ...
-def cross_entropy(scores: Floats, gold: Ints) -> float: ...
-def adam(
-    weights: Floats,
-    mean: Floats,
-    square: Floats,
-    gradient: Floats,
-    rows: Ints | None,
-    step: dict[str, float],
-) -> None: ...
+from fastrnn.base.arrays import Floats
+from fastrnn.nn._products import Matrix
+
+class Scorer:
+    def __init__(
+        self,
+        matrices: Sequence[Matrix],
+        weights: Floats,
+        *,
+        squash: bool,
+        weight: float = 1,
+        rbm: Matrix | None = None,
+        shift: Floats | None = None,
+        rbm_bias: float = 0,
+        rbm_weight: float = 0,
+    ) -> None: ...
+    def __call__(self, parents: Floats) -> Floats: ...

@@ -1,130 +1,157 @@
-"""Look-ups, tanh, dropout and softmax, forward and backward, and Adam. Arrays change in place."""
+"""The chart's arithmetic: from children to a parent, and from a parent to its score.
 
-from libc.math cimport logf
+A parent is the tanh of four parts: W1 left, W2 right, W3 before and W4 after. Parts and vectors are
+floats or, when the products are in int8, fixed point and bytes, which kernels.h describes. A part
+takes `part_bytes`, and a vector `vector_bytes`.
+"""
+
+from libc.stdint cimport uint8_t
+from libc.string cimport memcpy
 
 import numpy as np
 
-from fastrnn.kernels._kernels cimport AdamStep, Kernels, kernels, prefetch
+from fastrnn.kernels._kernels cimport (
+    BYTE_UNIT, BYTE_ZERO, TANH_TO_BYTE, TANH_UNITS, Row, kernels, padded,
+)
 
 
-cdef enum:
-    AHEAD = 4  # a large table's rows are fetched so many look-ups early
+cdef class Scorer:
+    """How a parent p is scored: `weight` f(R p), plus `rbm_weight` f(the RBM's log odds).
 
+    f is the sigmoid of equation 8 with `squash`, and otherwise the identity. `matrices` is W1
+    to W4. `rbm` gives the hidden units' input when s = 0, and `shift` is what s = 1 adds.
+    It is read-only, so threads can share it: each brings `work_bytes` of its own to work in.
+    """
 
-cdef int require(bint condition) except -1:
-    if not condition:
-        raise ValueError("the arrays do not fit each other")
-    return 0
+    def __init__(
+        self, matrices, weights, *, squash, weight=1, Matrix rbm=None, shift=None, rbm_bias=0,
+        rbm_weight=0,
+    ):
+        cdef Matrix left, right, before, after
+        left, right, before, after = self.matrices = tuple(matrices)
+        if {left.inputs, right.inputs, *[x.outputs for x in self.matrices]} != {len(weights)} or (
+            rbm is not None and (rbm.inputs, rbm.outputs) != (len(weights), len(shift))
+        ):
+            raise ValueError("the weights do not fit each other")
+        self.matrix[:] = [<void *>left, <void *>right, <void *>before, <void *>after]
+        self.weights, self.squash, self.weight = weights, squash, weight
+        self.rbm, self.shift, self.rbm_bias, self.rbm_weight = rbm, shift, rbm_bias, rbm_weight
+        self.k, self.width, self.fixed = kernels(), left.inputs, left.int8 != NULL
+        self.vector_bytes = self.part_bytes = self.width * sizeof(float)
+        if self.fixed:
+            sizes = np.abs(weights, dtype=float)
+            # Each weight fits in 16 bits, and any sum of products in 32.
+            unit = max(sizes.max() / 2**14, sizes.sum() * TANH_UNITS / 2**30, 1e-30)
+            whole = np.zeros(padded(self.width), np.int16)
+            whole[:self.width] = np.rint(weights / unit)
+            self.fixed_weights, self.fixed_scale = whole, unit / TANH_UNITS
+            self.vector_bytes, self.part_bytes = len(whole), whole.nbytes
+        self.work_bytes = BLOCK * (self.vector_bytes + (rbm.outputs if rbm else 0) * sizeof(float))
 
-
-cdef int check_ids(const int[:, :] ids, Py_ssize_t rows) except -1:
-    cdef Py_ssize_t i, j
-    for i in range(ids.shape[0]):
-        for j in range(ids.shape[1]):
-            if not -1 <= ids[i, j] < rows:
-                raise IndexError(f"row {ids[i, j]} of a table of {rows}")
-    return 0
-
-
-def add_rows(const float[:, ::1] table, const int[:, :] ids, float[:, ::1] out):
-    """out[i] += table[j] for each j in ids[i] but -1."""
-    cdef const Kernels *k = kernels()
-    cdef Py_ssize_t i, j
-    require(out.shape[0] == ids.shape[0] and out.shape[1] == table.shape[1])
-    check_ids(ids, table.shape[0])
-    with nogil:
-        for i in range(ids.shape[0]):
-            for j in range(ids.shape[1]):
-                if i + AHEAD < ids.shape[0] and ids[i + AHEAD, j] >= 0:
-                    prefetch(&table[ids[i + AHEAD, j], 0], table.shape[1])
-                if ids[i, j] >= 0:
-                    k.add_scaled(&out[i, 0], &table[ids[i, j], 0], 1, table.shape[1])
-
-
-def scatter_rows(float[:, ::1] table, const int[:, :] ids, const float[:, ::1] values):
-    """table[j] += values[i] for each j in ids[i] but -1: the backward pass of a look-up."""
-    cdef const Kernels *k = kernels()
-    cdef Py_ssize_t i, j
-    require(values.shape[0] == ids.shape[0] and values.shape[1] == table.shape[1])
-    check_ids(ids, table.shape[0])
-    with nogil:
-        for i in range(ids.shape[0]):
-            for j in range(ids.shape[1]):
-                if ids[i, j] >= 0:
-                    k.add_scaled(&table[ids[i, j], 0], &values[i, 0], 1, table.shape[1])
-
-
-def tanh(float[:, ::1] x):
-    """x = tanh(x), to within 5e-5."""
-    cdef const Kernels *k = kernels()
-    with nogil:
-        k.tanh(&x[0, 0], x.shape[0] * x.shape[1])
-
-
-def tanh_backward(float[:, ::1] gradient, const float[:, ::1] y):
-    """Turn the gradient of y = tanh(x) into that of x."""
-    cdef const Kernels *k = kernels()
-    require(gradient.shape[0] == y.shape[0] and gradient.shape[1] == y.shape[1])
-    with nogil:
-        k.tanh_backward(&gradient[0, 0], &y[0, 0], y.shape[0] * y.shape[1])
-
-
-def dropout(float[:, ::1] x, float rate, unsigned int seed):
-    """Zero a share of x and scale up the rest. The same seed drops the same places."""
-    cdef const Kernels *k = kernels()
-    if rate > 0:
-        with nogil:
-            k.dropout(&x[0, 0], x.shape[0] * x.shape[1], rate, seed)
-
-
-def argmax(const float[:, ::1] scores):
-    """The first place of each row's largest score."""
-    cdef const Kernels *k = kernels()
-    result = np.empty(scores.shape[0], np.intc)
-    cdef int[::1] places = result
-    cdef Py_ssize_t i
-    require(scores.shape[1] > 0)
-    with nogil:
-        for i in range(scores.shape[0]):
-            places[i] = k.argmax(&scores[i, 0], scores.shape[1])
-    return result
-
-
-def cross_entropy(float[:, ::1] scores, const int[:] gold):
-    """The summed softmax loss. `scores` becomes its gradient."""
-    cdef const Kernels *k = kernels()
-    cdef Py_ssize_t i
-    cdef double loss = 0
-    require(gold.shape[0] == scores.shape[0])
-    for i in range(gold.shape[0]):
-        require(0 <= gold[i] < scores.shape[1])
-    with nogil:
-        for i in range(scores.shape[0]):
-            k.softmax(&scores[i, 0], scores.shape[1])
-            loss -= logf(scores[i, gold[i]])
-            scores[i, gold[i]] -= 1
-    return loss
-
-
-def adam(
-    float[:, ::1] weights,
-    float[:, ::1] mean,
-    float[:, ::1] square,
-    const float[:, ::1] gradient,
-    const int[::1] rows,
-    AdamStep step,
-):
-    """One Adam update. Gradient row i belongs to weight row `rows[i]`, or to row i without them."""
-    cdef const Kernels *k = kernels()
-    cdef Py_ssize_t i, row
-    cdef bint sparse = rows is not None
-    require(gradient.shape[0] == (rows.shape[0] if sparse else weights.shape[0]))
-    require(weights.shape[0] == mean.shape[0] == square.shape[0])
-    require(weights.shape[1] == mean.shape[1] == square.shape[1] == gradient.shape[1])
-    with nogil:
-        for i in range(gradient.shape[0]):
-            row = rows[i] if sparse else i
-            k.adam(
-                &weights[row, 0], &mean[row, 0], &square[row, 0], &gradient[i, 0],
-                weights.shape[1], &step,
+    cdef int project(self, int kind, const void **vectors, void **parts, int count) except -1 nogil:
+        """The part of this kind for each of up to BLOCK vectors."""
+        cdef Row rows[BLOCK]
+        cdef int i
+        if self.fixed:
+            (<Matrix>self.matrix[kind]).bytes_to_fixed(
+                <const uint8_t **>vectors, BYTE_UNIT(TANH_TO_BYTE), parts, count
             )
+            return 0
+        for i in range(count):
+            rows[i] = Row(
+                <const float *>vectors[i], NULL, (<Matrix>self.matrix[kind]).bias, <float *>parts[i]
+            )
+        return (<Matrix>self.matrix[kind]).apply_rows(rows, count, self.width)
+
+    cdef void compose(self, const void **parts, void *parent) noexcept nogil:
+        if self.fixed:
+            self.k.fixed_compose(parts, <uint8_t *>parent, self.vector_bytes)
+        else:
+            self.k.compose(parts, <float *>parent, self.width)
+
+    cdef int score(self, const void **parts, int count, float *scores, char *work) except -1 nogil:
+        """The scores of up to BLOCK parents, from four parts each."""
+        cdef float *hidden = <float *>(work + BLOCK * self.vector_bytes)
+        cdef const uint8_t *parents[BLOCK]
+        cdef void *targets[BLOCK]
+        cdef int i
+        if self.fixed:
+            self.k.fixed_scores(
+                parts, count, &self.fixed_weights[0], self.fixed_scale, self.vector_bytes, scores
+            )
+        else:
+            self.k.compose_scores(parts, count, &self.weights[0], self.width, scores)
+        if self.rbm is not None:
+            for i in range(count):
+                self.compose(parts + 4 * i, work + i * self.vector_bytes)
+                parents[i] = <uint8_t *>work + i * self.vector_bytes
+                targets[i] = hidden + i * self.rbm.outputs
+            if self.fixed:
+                self.rbm.bytes_to_floats(parents, BYTE_UNIT(TANH_TO_BYTE), targets, count)
+            else:
+                self.rbm.apply(<float *>work, self.width, count, hidden, self.rbm.outputs, False)
+        self.finish(scores, hidden, count)
+        return 0
+
+    cdef void squashed(self, float *x, int count) noexcept nogil:
+        if self.squash:
+            self.k.sigmoid(x, count)
+
+    cdef void finish(self, float *scores, const float *hidden, int count) noexcept nogil:
+        """Turn up to BLOCK values of R p into scores. `hidden` is the input of an RBM's units."""
+        cdef float odds[BLOCK]
+        cdef int i, units
+        self.squashed(scores, count)
+        if self.rbm is not None:
+            units = self.rbm.outputs
+            for i in range(count):
+                odds[i] = self.rbm_bias + self.k.softplus_gain(
+                    hidden + i * units, &self.shift[0], units
+                )
+            self.squashed(odds, count)
+            for i in range(count):
+                scores[i] = self.weight * scores[i] + self.rbm_weight * odds[i]
+
+    cdef void from_floats(self, void *vector, const float *x) noexcept nogil:
+        if self.fixed:
+            self.k.to_bytes(<uint8_t *>vector, x, self.width, BYTE_UNIT(TANH_TO_BYTE))
+        else:
+            memcpy(vector, x, self.vector_bytes)
+
+    cdef void to_floats(self, float *x, const void *vector) noexcept nogil:
+        cdef int i
+        if self.fixed:
+            for i in range(self.width):
+                x[i] = ((<const uint8_t *>vector)[i] - BYTE_ZERO) * BYTE_UNIT(TANH_TO_BYTE)
+        else:
+            memcpy(x, vector, self.vector_bytes)
+
+    cdef object context_parts(self, int kind, inputs):
+        """W3 v or W4 v for each row of floats: uint8, of shape (rows, part_bytes)."""
+        result = self.matrices[kind](inputs)
+        if not self.fixed:
+            return result.view(np.uint8)
+        cdef const float[:, ::1] products = result
+        result = np.empty((len(inputs), self.part_bytes), np.uint8)
+        cdef uint8_t[:, ::1] parts = result
+        cdef Py_ssize_t row
+        with nogil:
+            for row in range(parts.shape[0]):
+                self.k.to_fixed(<int16_t *>&parts[row, 0], &products[row, 0], self.width)
+        return result
+
+    def __call__(self, const float[:, ::1] parents):
+        """The score that the chart gives each of these parent vectors."""
+        cdef int i, count = parents.shape[0]
+        if parents.shape[1] != self.width:
+            raise ValueError("the vectors do not fit the scorer")
+        result = np.empty(count, np.float32)
+        cdef float[::1] scores = result
+        cdef const float[:, ::1] hidden = parents
+        if self.rbm is not None:
+            hidden = self.rbm(parents)
+        for i in range(count):
+            scores[i] = self.k.dot(&parents[i, 0], &self.weights[0], self.width)
+        for i in range(0, count, BLOCK):
+            self.finish(&scores[i], &hidden[i, 0], min(BLOCK, count - i))
+        return result

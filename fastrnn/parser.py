@@ -9,11 +9,13 @@ from itertools import chain, pairwise
 from typing import Any
 
 from fastrnn.base.threads import ordered_map, thread_count
-from fastrnn.corpus.documents import BATCH_CHARACTERS, Document, Piece, batched
 from fastrnn.errors import InputError
+from fastrnn.forest.brackets import escape_label
+from fastrnn.forest.forest import Forest
+from fastrnn.io.documents import BATCH_CHARACTERS, Document, Piece, batched
+from fastrnn.io.splitting import check_markup
 from fastrnn.modelfile import Model, read_model, shipped_models, write_model
 from fastrnn.pipeline import Options, Pipeline
-from fastrnn.text.documents import check_markup
 from fastrnn.text.request import (
     LONGEST_SENTENCE,
     Request,
@@ -24,8 +26,6 @@ from fastrnn.text.request import (
     from_words,
 )
 from fastrnn.tree import Tree
-from fastrnn.tree.brackets import escape_label
-from fastrnn.tree.forest import Forest
 
 _TOKEN_CHARACTERS = 5  # what a token counts for in the size of a batch
 

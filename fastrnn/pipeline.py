@@ -16,9 +16,9 @@ from fastrnn.chart import model as chart
 from fastrnn.chart.engine import ChartEngine
 from fastrnn.chart.search import Search
 from fastrnn.errors import InputError
+from fastrnn.forest.forest import Forest
 from fastrnn.modelfile import Model, read_model, shipped_models
 from fastrnn.text.request import Request
-from fastrnn.tree.forest import Forest
 
 if TYPE_CHECKING:
     from fastrnn.ssn.engine import SsnEngine
@@ -122,7 +122,7 @@ class _Annotated:
     """Adds function tags or dependencies to what an engine finds. `chart` has the encoder."""
 
     def __init__(self, engine: Engine, chart: ChartEngine, options: Options) -> None:
-        from fastrnn.chart.annotation.annotator import Annotator
+        from fastrnn.annotation.annotator import Annotator
 
         self._engine, self._chart = engine, chart
         self._annotate = Annotator(

@@ -15,16 +15,16 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from paths import STORED
-from random_patterns import random_pattern, random_tree
+from support.paths import STORED
+from support.random_patterns import random_pattern, random_tree
 
 import fastrnn
+from fastrnn.forest.binarize import binarize, unbinarize
+from fastrnn.forest.forest import Forest
 from fastrnn.kernels import _kernels
 from fastrnn.modelfile import read_model, write_model
 from fastrnn.text.request import Request, from_strings
 from fastrnn.text.sentences import split_sentences
-from fastrnn.tree import Forest
-from fastrnn.treebank.binarize import binarize, unbinarize
 
 MODELS = sorted((STORED).glob("*.safetensors"))
 TREES = (STORED / "trees.mrg").read_bytes()

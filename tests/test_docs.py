@@ -6,7 +6,7 @@ import sys
 from dataclasses import fields
 
 import pytest
-from paths import ROOT
+from support.paths import ROOT
 
 from fastrnn.training.recipes import RECIPES
 

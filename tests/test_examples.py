@@ -8,8 +8,8 @@ import sys
 from importlib.util import find_spec
 
 import pytest
-from paths import ROOT
-from tiny_layers import layered_model
+from support.paths import ROOT
+from support.tiny_layers import layered_model
 
 import fastrnn
 

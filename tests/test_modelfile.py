@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from paths import STORED
 from safetensors.numpy import save_file
+from support.paths import STORED
 
 import fastrnn
 from fastrnn import InputError, modelfile

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from paths import ROOT
+from support.paths import ROOT
 
 import fastrnn
 from fastrnn.chart.model import ChartModel

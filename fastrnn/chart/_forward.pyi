@@ -2,10 +2,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastrnn._cky import Chart
+from fastrnn._layers import Scorer
 from fastrnn.base.arrays import Floats, Ints
 from fastrnn.chart._labels import Labeller
 from fastrnn.chart._results import Results
-from fastrnn.chart._scorer import Scorer
 from fastrnn.chart.model import Architecture
 from fastrnn.encoders._compiled import CompiledEncoder
 from fastrnn.nn._products import Matrix

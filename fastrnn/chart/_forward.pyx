@@ -15,9 +15,9 @@ from libc.string cimport memcpy, memset
 
 from fastrnn._cky cimport Chart, Sentences
 from fastrnn.chart._labels cimport BinaryTrees, Labeller
-from fastrnn.chart._nodes cimport COLUMNS, UP
+from fastrnn._nodes cimport COLUMNS, UP
 from fastrnn.chart._results cimport Results
-from fastrnn.chart._scorer cimport AFTER, BEFORE, BLOCK, Scorer
+from fastrnn._layers cimport AFTER, BEFORE, BLOCK, Scorer
 from fastrnn.chart._spans cimport prune, rule_out_crossing
 from fastrnn.encoders._compiled cimport GROUP_SENTENCES, CompiledEncoder, Group, Tokens
 from fastrnn.kernels._kernels cimport BYTE_UNIT, RULED_OUT, TANH_TO_BYTE, Kernels, kernels, padded

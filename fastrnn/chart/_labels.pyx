@@ -7,7 +7,7 @@ cannot be. A node is a phrase if P(phrase) >= 1/2, or if its span is required.
 cimport cython
 from libc.math cimport INFINITY, logf
 
-from fastrnn.chart._nodes cimport COLUMNS, END, START, UP
+from fastrnn._nodes cimport COLUMNS, END, START, UP
 from fastrnn.chart._phrase cimport Phrase
 from fastrnn.kernels._kernels cimport kernels
 

@@ -11,7 +11,7 @@ from libc.string cimport memcpy
 import numpy as np
 
 from fastrnn.kernels._kernels cimport RULED_OUT, Kernels, kernels
-from fastrnn.chart._nodes cimport END, SENTENCE, START
+from fastrnn._nodes cimport END, SENTENCE, START
 
 NEVER = RULED_OUT
 

@@ -8,7 +8,7 @@ from libc.string cimport memcpy
 import numpy as np
 
 from fastrnn.kernels._kernels cimport Kernels, kernels
-from fastrnn.chart._nodes cimport END, SENTENCE, START, UP
+from fastrnn._nodes cimport END, SENTENCE, START, UP
 from fastrnn.nn._products cimport Matrix
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from fastrnn.base.arrays import Floats, Tensors
-from fastrnn.tree.forest import Forest
+from fastrnn.forest.forest import Forest
 
 
 def _logit(p: Floats) -> Floats:

@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastrnn import _layers
 from fastrnn.base.arrays import Floats, Ints, bounds_of, runs
 from fastrnn.base.blas import using_blas
 from fastrnn.chart import _spans
@@ -23,6 +22,7 @@ from fastrnn.chart.network import SENTENCE, UP, Context, Found, Network, State, 
 from fastrnn.chart.nudging import nudged_leaves, tree_scores
 from fastrnn.chart.search import Search
 from fastrnn.encoders.interface import Words
+from fastrnn.nn import _operations
 from fastrnn.text.request import Request
 
 # The tokens of a batch, and the most of them times the trees that each piece gets.
@@ -84,7 +84,7 @@ class Decoder:
                 state.space.clear()
                 context = self.network.forward(batch.words, state.space)
                 tags = self.network.tag(context.leaves, state.space)
-                results.tags[batch.tokens] = _layers.argmax(tags)
+                results.tags[batch.tokens] = _operations.argmax(tags)
                 if labeller is not None:
                     found, probabilities = self.decode(context, batch.required, trees, state)
                     self._label(batch, found, probabilities, labeller, state)

@@ -6,23 +6,23 @@ from dataclasses import replace
 
 import numpy as np
 
+from fastrnn.annotation.shapes import SPELLINGS
 from fastrnn.base.arrays import Floats, Ints
 from fastrnn.chart import confidence
 from fastrnn.chart._forward import State
 from fastrnn.chart._labels import Chains, Labeller
 from fastrnn.chart._results import Results
-from fastrnn.chart.annotation.shapes import SPELLINGS
 from fastrnn.chart.model import ChartModel
 from fastrnn.chart.packing import pack
 from fastrnn.chart.results import forest_of
 from fastrnn.chart.search import Search
 from fastrnn.encoders.interface import TABLES, TokenStates
 from fastrnn.errors import InputError
+from fastrnn.forest.forest import Forest
+from fastrnn.forest.labels import TOP
 from fastrnn.modelfile import Model
 from fastrnn.nn.packing import padded
 from fastrnn.text.request import Request
-from fastrnn.tree.forest import Forest
-from fastrnn.tree.labels import TOP
 
 # The tokens that go through the network together.
 GROUP_TOKENS = 384

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fastrnn.annotation.shapes import layer_shapes
 from fastrnn.base.arrays import Shapes, bounds_of
 from fastrnn.base.settings import saved_settings, setting
-from fastrnn.chart.annotation.shapes import layer_shapes
 from fastrnn.encoders import encoder_of
 from fastrnn.encoders.interface import Encoder, EncoderSettings
+from fastrnn.forest.binarize import is_intermediate, plain_label
 from fastrnn.modelfile import Model
 from fastrnn.nn.dense import dense_shapes
-from fastrnn.treebank.binarize import is_intermediate, plain_label
 
 KIND = "chart"
 PHRASE_FEATURES, SENTENCE_FEATURES = 6, 3

@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastrnn._cky import Chart
+from fastrnn._layers import Scorer
 from fastrnn.base.arrays import Floats, Gradient, Ints, Tensors
 from fastrnn.chart import _spans
-from fastrnn.chart._scorer import Scorer
 from fastrnn.chart._trees import Composition
 from fastrnn.chart.model import ChartModel
 from fastrnn.chart.scores import scorer_of

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
+from fastrnn._layers import Scorer
 from fastrnn.base.arrays import Floats, Ints
-from fastrnn.chart._scorer import Scorer
 from fastrnn.chart.network import SENTENCE, Context, Network, is_parent
 from fastrnn.chart.scores import rbm_odds, sigmoid
 from fastrnn.nn.workspace import Workspace

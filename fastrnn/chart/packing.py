@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from fastrnn._layers import Scorer
 from fastrnn.base.arrays import Floats, Tensors
 from fastrnn.chart._forward import Weights
-from fastrnn.chart._scorer import Scorer
 from fastrnn.chart.model import Architecture, ChartModel
 from fastrnn.chart.scores import scorer_of
 from fastrnn.nn.packing import pack_layer, pack_matrix, pad_vectors

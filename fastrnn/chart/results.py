@@ -8,8 +8,8 @@ import numpy as np
 
 from fastrnn.base.arrays import Floats, bounds_of, runs
 from fastrnn.chart._results import Results
+from fastrnn.forest.forest import Forest
 from fastrnn.text.request import Request
-from fastrnn.tree.forest import Forest
 
 
 def forest_of(

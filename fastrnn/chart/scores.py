@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fastrnn._layers import Scorer
 from fastrnn.base.arrays import Floats, Tensors
-from fastrnn.chart._scorer import Scorer
 from fastrnn.chart.model import Architecture
 from fastrnn.nn._products import Matrix
 

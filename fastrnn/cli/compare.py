@@ -14,8 +14,8 @@ from fastrnn.cli.treebank import (
     print_lines,
     refuse_shared_input,
 )
-from fastrnn.treebank.files import count_file, read_gold
-from fastrnn.treebank.significance import Comparison, compare_tallies
+from fastrnn.evaluation.files import count_file, read_gold
+from fastrnn.evaluation.significance import Comparison, compare_tallies
 
 
 @click.command("compare")

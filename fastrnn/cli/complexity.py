@@ -10,7 +10,7 @@ from fastrnn.cli.model_options import model_option, open_pipeline, threads_optio
 from fastrnn.cli.reading import corpus_run, read_options
 
 if TYPE_CHECKING:
-    from fastrnn.corpus.sources import Reading
+    from fastrnn.io.sources import Reading
 
 
 @click.command("complexity")
@@ -25,7 +25,7 @@ def command(
     reading: Reading, style: str, output: str | None, model: str, threads: int | None
 ) -> None:
     """Measure each document's syntactic complexity, as Lu's (2010) L2SCA does."""
-    from fastrnn.corpus.measures import count_documents, measure_lines
+    from fastrnn.io.writers.measures import count_documents, measure_lines
 
     parsing = reading.needs_parser
     with corpus_run(reading, output, models=[model] * parsing) as run:

@@ -20,15 +20,15 @@ from fastrnn.cli.treebank import (
     refuse_shared_input,
 )
 from fastrnn.errors import InputError
-from fastrnn.text.files import display_name, read_lines
-from fastrnn.tree.forest import Forest
-from fastrnn.treebank import evalb
-from fastrnn.treebank.attachment import Attachment
-from fastrnn.treebank.cleaning import clean
-from fastrnn.treebank.conllu import is_conllu
-from fastrnn.treebank.details import details_of, tables
-from fastrnn.treebank.files import count_located, read_gold, read_parses
-from fastrnn.treebank.scoring import Score, count, summarize
+from fastrnn.evaluation import evalb
+from fastrnn.evaluation.attachment import Attachment
+from fastrnn.evaluation.details import details_of, tables
+from fastrnn.evaluation.files import count_located, read_gold, read_parses
+from fastrnn.evaluation.scoring import Score, count, summarize
+from fastrnn.forest.cleaning import clean
+from fastrnn.forest.forest import Forest
+from fastrnn.io.conllu.reader import is_conllu
+from fastrnn.io.files import display_name, read_lines
 
 _MISMATCHES_SHOWN = 10
 _CAPITALS = ("f1", "uas", "las", "upos")

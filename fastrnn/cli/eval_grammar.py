@@ -8,12 +8,12 @@ import click
 
 from fastrnn.base.escaping import printable
 from fastrnn.cli.model_options import parse_tokens
-from fastrnn.tree.forest import Forest
-from fastrnn.tree.labels import functions
-from fastrnn.treebank.attachment import Attachment, score_attachment
-from fastrnn.treebank.files import read_dependencies
-from fastrnn.treebank.function_tags import count_function_tags
-from fastrnn.treebank.scoring import Counts
+from fastrnn.evaluation.attachment import Attachment, score_attachment
+from fastrnn.evaluation.files import read_dependencies
+from fastrnn.evaluation.function_tags import count_function_tags
+from fastrnn.evaluation.scoring import Counts
+from fastrnn.forest.forest import Forest
+from fastrnn.forest.labels import functions
 
 
 def attachment(
@@ -38,7 +38,7 @@ def attachment(
 
 def has_function_layer(name: str) -> bool:
     """Whether a model has the layer. One with function tags in its labels needs none."""
-    from fastrnn.chart.annotation.annotator import missing_layer
+    from fastrnn.annotation.annotator import missing_layer
     from fastrnn.chart.model import KIND
     from fastrnn.modelfile import read_model
 

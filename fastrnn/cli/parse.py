@@ -11,7 +11,7 @@ from fastrnn.cli.reading import corpus_run, read_options
 from fastrnn.errors import FastrnnError
 
 if TYPE_CHECKING:
-    from fastrnn.corpus.sources import Reading
+    from fastrnn.io.sources import Reading
 
 
 @click.command("parse")
@@ -44,7 +44,7 @@ def command(
     **search: Any,
 ) -> None:
     """Parse text from files, folders or standard input."""
-    from fastrnn.corpus.formats import Format, open_writer
+    from fastrnn.io.writers.formats import Format, open_writer
 
     form = Format(style, select, nbest, search["confidence"], root)
     if search["dependencies"] and style not in ("json", "conllu"):

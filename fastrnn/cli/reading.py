@@ -13,11 +13,11 @@ import click
 from fastrnn.cli.terminal import ProgressBar, is_terminal, typed_lines
 
 if TYPE_CHECKING:
-    from fastrnn.corpus.documents import Batch
-    from fastrnn.corpus.sources import Reading
+    from fastrnn.forest.forest import Forest
+    from fastrnn.io.documents import Batch
+    from fastrnn.io.sources import Reading
     from fastrnn.pipeline import Pipeline
     from fastrnn.text.request import Request
-    from fastrnn.tree.forest import Forest
 
 R = TypeVar("R")
 Command = Callable[..., Any]
@@ -51,7 +51,7 @@ def read_options(*, trees: bool = False) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         @wraps(command)
         def with_reading(paths: tuple[str, ...], **options: Any) -> Any:
-            from fastrnn.corpus.sources import plan_reading
+            from fastrnn.io.sources import plan_reading
 
             own = {name: options.pop(name) for name in _NAMES}
             return command(reading=plan_reading(paths, by_suffix=trees, **own), **options)
@@ -88,8 +88,8 @@ class Run:
         Treebanks need no `pipeline`. With `clean`, they lose their traces and function tags.
         """
         from fastrnn.base.threads import thread_count
-        from fastrnn.corpus.reader import Reader
-        from fastrnn.corpus.streaming import stream
+        from fastrnn.io.reader import Reader
+        from fastrnn.io.streaming import stream
 
         reader = Reader(self.reading, cleaned=clean, typed=self._prompt())
         parse = partial(_parse, pipeline, nbest)

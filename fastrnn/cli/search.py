@@ -13,8 +13,8 @@ from fastrnn.cli.reading import Run, corpus_run, read_options
 from fastrnn.errors import InputError
 
 if TYPE_CHECKING:
-    from fastrnn.corpus.documents import Batch
-    from fastrnn.corpus.sources import Reading
+    from fastrnn.io.documents import Batch
+    from fastrnn.io.sources import Reading
     from fastrnn.syntax.search import Search
     from fastrnn.syntax.symbols import Symbols
 
@@ -63,7 +63,7 @@ def command(
     For example, passives:  fastrnn search 'VP < (/^VB/ < was|were) < (VP < VBN)' essays/
     """
     from fastrnn.base.heap import reuse_free_pages
-    from fastrnn.corpus.matches import BRACKETS, COLOUR, MatchWriter
+    from fastrnn.io.writers.matches import BRACKETS, COLOUR, MatchWriter
     from fastrnn.syntax.grammar import PatternError
     from fastrnn.syntax.search import Searcher
     from fastrnn.syntax.symbols import Symbols, Vocabulary

@@ -46,7 +46,17 @@ def _pairs(
     "--recipe",
     default="default",
     type=click.Choice(
-        ["default", "paper", "rbm", "functions", "dependencies", "gssn", "dssn", "dgssn"]
+        [
+            "default",
+            "paper",
+            "transformer",
+            "rbm",
+            "functions",
+            "dependencies",
+            "gssn",
+            "dssn",
+            "dgssn",
+        ]
     ),
     help="What to train.",
 )

@@ -10,12 +10,12 @@ import click
 from fastrnn.base.atomic import check_standard_output
 from fastrnn.base.escaping import printable
 from fastrnn.errors import InputError
-from fastrnn.text.files import check_readable
-from fastrnn.tree import Forest
-from fastrnn.tree.brackets import escape_label, visible_form
-from fastrnn.treebank.binarize import binarize, unbinarize
-from fastrnn.treebank.reader import read_forests, treebank_files
-from fastrnn.treebank.statistics import describe
+from fastrnn.forest.binarize import binarize, unbinarize
+from fastrnn.forest.brackets import escape_label, visible_form
+from fastrnn.forest.forest import Forest
+from fastrnn.forest.statistics import describe
+from fastrnn.io.files import check_readable
+from fastrnn.io.treebank.reader import read_forests, treebank_files
 
 encoding_option = click.option(
     "--encoding", metavar="NAME", help="The files' encoding, if not UTF-8 or marked UTF-16."
@@ -137,7 +137,7 @@ def _print_stats(forests: Iterator[Forest]) -> None:
 @partial(_subcommand, cleaned=False)
 def _print_draw(forests: Iterator[Forest], style: str) -> None:
     """Draw trees as they are written, traces and function tags included."""
-    from fastrnn.tree.pictures import WRITERS
+    from fastrnn.io.pictures.files import WRITERS
 
     trees = (tree for forest in forests for tree in forest.trees() if tree.end)
     if style == "pretty":

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastrnn import _layers
 from fastrnn.base.arrays import Floats, Gradient, Ints, Shapes, Tensors
 from fastrnn.encoders._bilstm import CompiledBiLstm
 from fastrnn.encoders.lexical import (
@@ -17,7 +16,7 @@ from fastrnn.encoders.lexical import (
     LexicalNetwork,
     apply_dropout,
 )
-from fastrnn.nn import _lstm
+from fastrnn.nn import _lstm, _operations
 from fastrnn.nn.dense import Dense, dense_shapes
 from fastrnn.nn.packing import pack_layer, pack_matrix
 from fastrnn.nn.workspace import Workspace
@@ -122,10 +121,10 @@ class BiLstmNetwork(LexicalNetwork):
             above[:] = total
             inputs.append(apply_dropout(above, dropout, seed, len(layers)))
         leaves = self.leaf(inputs[-1], space)
-        _layers.tanh(leaves)
+        _operations.tanh(leaves)
 
         def backward(d_leaves: Floats, gradient: Gradient) -> Floats:
-            _layers.tanh_backward(d_leaves, leaves)
+            _operations.tanh_backward(d_leaves, leaves)
             self.leaf.learn(inputs[-1], d_leaves, gradient)
             d_total = self.leaf.transposed(d_leaves, total)
             apply_dropout(d_total, dropout, seed, len(layers))

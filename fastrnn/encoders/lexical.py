@@ -5,11 +5,11 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 
-from fastrnn import _layers
 from fastrnn.base.arrays import Floats, Gradient, Ints, Rows, Shapes, Tensors
 from fastrnn.encoders._lookup import Table, WordWeights
 from fastrnn.encoders.interface import Backward, Encoder, EncoderSettings, Words
 from fastrnn.modelfile import Model
+from fastrnn.nn import _operations
 from fastrnn.nn._products import Matrix
 from fastrnn.nn.dense import Dense
 from fastrnn.nn.workspace import Workspace
@@ -23,7 +23,7 @@ BackwardToVectors = Callable[[Floats, Gradient], Floats]
 
 def apply_dropout(x: Floats, rate: float, seed: int, layer: int) -> Floats:
     """Apply a layer's dropout mask in place, to its input or to that input's gradient."""
-    _layers.dropout(x, rate, (seed + (layer << 26)) % (1 << 32))
+    _operations.dropout(x, rate, (seed + (layer << 26)) % (1 << 32))
     return x
 
 
@@ -82,7 +82,7 @@ class LexicalNetwork(ABC):
             rows["hints"] = words.hints[:, None]
         vectors = space.zeros(len(words.features), self.tensors["words"].shape[1])
         for table, ids in rows.items():
-            _layers.add_rows(self.tensors[table], ids, vectors)
+            _operations.add_rows(self.tensors[table], ids, vectors)
         leaves, backward_to_vectors = self.encode(vectors, words.bounds, space, dropout, seed)
 
         def backward(d_leaves: Floats, gradient: Gradient) -> None:

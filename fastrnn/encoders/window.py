@@ -10,7 +10,6 @@ from functools import partial
 
 import numpy as np
 
-from fastrnn import _layers
 from fastrnn.base.arrays import Floats, Gradient, Ints, Shapes, Tensors
 from fastrnn.encoders._window import CompiledWindow
 from fastrnn.encoders.lexical import (
@@ -19,6 +18,7 @@ from fastrnn.encoders.lexical import (
     LexicalNetwork,
     apply_dropout,
 )
+from fastrnn.nn import _operations
 from fastrnn.nn.dense import Dense
 from fastrnn.nn.packing import pack_layer
 from fastrnn.nn.workspace import Workspace
@@ -69,11 +69,11 @@ class WindowNetwork(LexicalNetwork):
         leaves = space.zeros(tokens, width)
         leaves[firsts] += self.edges[0]
         leaves[lasts] += self.edges[1]
-        _layers.add_rows(shares.reshape(-1, width), ids, leaves)
-        _layers.tanh(leaves)
+        _operations.add_rows(shares.reshape(-1, width), ids, leaves)
+        _operations.tanh(leaves)
 
         def backward(d_leaves: Floats, gradient: Gradient) -> Floats:
-            _layers.tanh_backward(d_leaves, leaves)
+            _operations.tanh_backward(d_leaves, leaves)
             gradient["window.edges"] = np.stack([d_leaves[firsts].sum(0), d_leaves[lasts].sum(0)])
             d_shares = shares.reshape(tokens, 3, width)
             d_shares[:-1, 0], d_shares[1:, 2] = d_leaves[1:], d_leaves[:-1]

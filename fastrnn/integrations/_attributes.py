@@ -11,10 +11,10 @@ from spacy.attrs import ORTH
 from spacy.tokens import Doc, Span, Token
 
 from fastrnn.errors import InputError
+from fastrnn.forest.brackets import escape_words
+from fastrnn.forest.labels import functions
 from fastrnn.integrations._common import NonConstituentException
 from fastrnn.tree import Tree, phrases_of
-from fastrnn.tree.brackets import escape_words
-from fastrnn.tree.labels import functions
 
 
 def _key(first: Token) -> tuple[str, str, int, None]:

@@ -10,11 +10,11 @@ from typing import Any
 
 from fastrnn.base.extras import require
 from fastrnn.errors import InputError
+from fastrnn.forest.brackets import escape_words
 from fastrnn.integrations._common import NonConstituentException, model_for
 from fastrnn.parser import load
 from fastrnn.text.request import checked_strings
 from fastrnn.tree import Tree, make_tree, phrases_of
-from fastrnn.tree.brackets import escape_words
 
 __all__ = ["InputSentence", "NonConstituentException", "Parser", "download"]
 

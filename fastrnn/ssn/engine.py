@@ -12,13 +12,13 @@ import numpy as np
 from fastrnn.base.arrays import Ints, bounds_of, runs
 from fastrnn.base.blas import using_blas
 from fastrnn.base.settings import SettingError
+from fastrnn.forest.forest import Forest
 from fastrnn.ssn.model import SsnModel, Terminals
 from fastrnn.ssn.network import Doubles, Network, Pass
 from fastrnn.ssn.results import Tags, forest_of
 from fastrnn.ssn.tagger import Spelling, Tagger
 from fastrnn.ssn.transitions import Derivations
 from fastrnn.text.request import LONGEST_SENTENCE, Request
-from fastrnn.tree.forest import Forest
 
 # Tokens that are read together for the search, and tokens of given trees in one pass.
 BATCH_TOKENS, SCORED_TOKENS = 1024, 4096

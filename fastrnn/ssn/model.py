@@ -10,10 +10,10 @@ import numpy as np
 
 from fastrnn.base.arrays import Ints, bounds_of
 from fastrnn.base.settings import saved_settings, setting
+from fastrnn.forest.brackets import escape_label
 from fastrnn.modelfile import Model
 from fastrnn.ssn.transitions import KINDS, LONGEST_CHAIN, Chain, Labels
 from fastrnn.text._words import Lexicon
-from fastrnn.tree.brackets import escape_label
 
 GENERATIVE, CONDITIONAL = "gssn", "dssn"
 TABLES = ("terminals", "words", "tagger.words")

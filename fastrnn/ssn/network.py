@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastrnn import _layers
 from fastrnn.base.arrays import Floats, Gradient, Ints, Rows, Tensors, bounds_of
+from fastrnn.nn import _operations
 from fastrnn.nn._products import add_outer
 from fastrnn.nn.dense import Dense
 from fastrnn.ssn import _ssn
@@ -32,7 +32,7 @@ class Dropout(NamedTuple):
     seed: int = 0
 
     def __call__(self, x: Floats, layer: int) -> Floats:
-        _layers.dropout(x, self.rate, (self.seed + (layer << 28)) % (1 << 32))
+        _operations.dropout(x, self.rate, (self.seed + (layer << 28)) % (1 << 32))
         return x
 
 
@@ -47,7 +47,7 @@ def _where(condition: np.typing.NDArray[np.bool_]) -> Ints:
 def looked_up(table: Floats, ids: Ints) -> Floats:
     """The sum of the rows `ids[i]` for each i, and then a row of zeros, which -1 indexes."""
     vectors = _zeros(len(ids) + 1, table.shape[1])
-    _layers.add_rows(table, ids, vectors[:-1])
+    _operations.add_rows(table, ids, vectors[:-1])
     return vectors
 
 
@@ -182,7 +182,7 @@ class Pass:
         self.vectors = dropout(vectors.copy(), 1) if dropout.rate else vectors
         self.logits = logits = network.layers["output"].matrix(self.vectors)
         if self.ahead:
-            _layers.add_rows(self.ahead.outputs, trie.next_words[:, None], logits)
+            _operations.add_rows(self.ahead.outputs, trie.next_words[:, None], logits)
         logits[:, :KINDS] += _MASKS[trie.legal]
         kinds = np.minimum(trie.decisions, PROJECT)
         self.kinds = _ssn.Softmax(logits, 0, KINDS, trie.sources, kinds)
@@ -253,7 +253,7 @@ class Pass:
         d_vectors = np.zeros_like(self.vectors)
         if self.ahead:
             d_ahead = np.zeros_like(self.ahead.outputs)
-            _layers.scatter_rows(d_ahead, trie.next_words[:, None], self.logits)
+            _operations.scatter_rows(d_ahead, trie.next_words[:, None], self.logits)
             d_words = self.ahead.backward(d_ahead, gradient)
         else:
             d_vectors[trie.sources[self.shifts]] = self._words_backward(
@@ -263,7 +263,7 @@ class Pass:
         layers["output"].backward(self.vectors, self.logits, gradient, d_vectors)
         gradient["recurrent"] = self.history.backward(self.dropout(d_vectors, 1))
         d_table, symbols = np.zeros_like(self.table), self.network.rules.symbols
-        _layers.scatter_rows(d_table, trie.inputs, d_vectors)
+        _operations.scatter_rows(d_table, trie.inputs, d_vectors)
         gradient["symbols"] = d_table[:symbols]
         d_terminal = d_table[symbols:].reshape(len(d_words), -1)
         layers["terminal"].backward(self.words, d_terminal, gradient, d_words)

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from fastrnn.base.arrays import Ints
 from fastrnn.errors import InputError
+from fastrnn.forest.forest import Forest
 from fastrnn.ssn.engine import SsnEngine
 from fastrnn.ssn.model import SsnModel
 from fastrnn.ssn.network import Doubles
 from fastrnn.ssn.results import without_repeats
 from fastrnn.text.request import Request
-from fastrnn.tree.forest import Forest
 
 if TYPE_CHECKING:
     from fastrnn.pipeline import Engine

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastrnn.base.arrays import Ints, bounds_of, runs
+from fastrnn.forest.forest import Forest, find_parents
+from fastrnn.forest.labels import TOP
 from fastrnn.ssn.network import Doubles
 from fastrnn.ssn.transitions import Derivations, Labels, Phrases
 from fastrnn.text.request import Request
-from fastrnn.tree.forest import Forest, find_parents
-from fastrnn.tree.labels import TOP
 
 # Below this depth a span gets one label at most, so that 400 words nest under 500 levels.
 DEEPEST_CHAIN = 90

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from fastrnn import _layers
 from fastrnn.base.arrays import Floats, Gradient, Ints, Rows, Tensors
+from fastrnn.nn import _operations
 from fastrnn.nn.dense import Dense
 from fastrnn.ssn.model import WINDOW, SsnModel
 from fastrnn.ssn.network import Dropout, looked_up
@@ -46,7 +46,7 @@ class Tagger:
     ) -> tuple[Floats, Floats, Floats]:
         inputs = dropout(looked_up(self.table, features)[windows].reshape(len(windows), -1), 2)
         hidden = self.hidden.matrix(inputs)
-        _layers.tanh(hidden)
+        _operations.tanh(hidden)
         return inputs, hidden, self.tags.matrix(hidden)
 
     def __call__(self, features: Ints, bounds: Ints) -> Ints:
@@ -60,14 +60,14 @@ class Tagger:
         """The summed cross-entropy and its gradient."""
         windows = _windows(bounds)
         inputs, hidden, logits = self._forward(features, windows, dropout)
-        loss = _layers.cross_entropy(logits, gold)
+        loss = _operations.cross_entropy(logits, gold)
         gradient: Gradient = {}
         d_hidden, d_inputs = np.zeros_like(hidden), np.zeros_like(inputs)
         self.tags.backward(hidden, logits, gradient, d_hidden)
-        _layers.tanh_backward(d_hidden, hidden)
+        _operations.tanh_backward(d_hidden, hidden)
         self.hidden.backward(inputs, d_hidden, gradient, d_inputs)
         d_words = np.zeros((len(features), self.table.shape[1]), np.float32)
-        _layers.scatter_rows(
+        _operations.scatter_rows(
             d_words, windows.reshape(-1, 1), dropout(d_inputs, 2).reshape(windows.size, -1)
         )
         return loss, gradient | {"tagger.words": Rows(features, d_words)}

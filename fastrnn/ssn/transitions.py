@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastrnn.base.arrays import Ints, bounds_of, runs
+from fastrnn.forest.forest import Forest
 from fastrnn.ssn._ssn_rules import DECISIONS, Rules
-from fastrnn.tree.forest import Forest
 
 SHIFT, ATTACH, MODIFY, FINISH, PROJECT = DECISIONS
 KINDS = len(DECISIONS)

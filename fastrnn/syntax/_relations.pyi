@@ -1,7 +1,7 @@
 from enum import IntEnum
 
 from fastrnn.base.arrays import Ints
-from fastrnn.tree.forest import Forest
+from fastrnn.forest.forest import Forest
 
 class Relation(IntEnum):
     SAME = ...

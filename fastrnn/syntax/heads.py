@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastrnn.base.arrays import Ints
-from fastrnn.syntax import english
+from fastrnn.languages.english import heads as english
 
 _CATEGORY = re.compile(r"(?s)(?:([-=|#^~_[])[^-=|#^~_[]*\1|.?)[^-=|#^~_[]*")
 

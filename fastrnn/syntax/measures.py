@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastrnn.errors import InputError
+from fastrnn.forest.cleaning import clean
+from fastrnn.forest.forest import Forest
 from fastrnn.syntax.pattern import batches_of
 from fastrnn.syntax.search import Searcher
 from fastrnn.syntax.symbols import Symbols, Vocabulary
-from fastrnn.tree.forest import Forest
 from fastrnn.tree.tree import Tree
-from fastrnn.treebank.cleaning import clean
 
 _FINITE_TAG = "MD|VBD|VBP|VBZ"
 _FINITE_VP = f"(VP <# {_FINITE_TAG})"

@@ -8,9 +8,9 @@ from itertools import islice, pairwise
 from typing import Any
 
 from fastrnn.errors import InputError
+from fastrnn.forest.forest import Forest
 from fastrnn.syntax.search import TOO_MUCH_WORK, Matches, Searcher, too_many_ways
 from fastrnn.syntax.symbols import Symbols, Vocabulary
-from fastrnn.tree.forest import Forest
 from fastrnn.tree.tree import Tree, node_within
 
 _TREES_AT_ONCE = 512

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fastrnn.base.arrays import Ints, bounds_of
+from fastrnn.forest._reader import Numbering
+from fastrnn.forest.forest import Forest
 from fastrnn.syntax.conditions import Description
 from fastrnn.syntax.heads import basic_category, head_table
-from fastrnn.tree._reader import Numbering
-from fastrnn.tree.forest import Forest
 
 if TYPE_CHECKING:
     import regex

@@ -6,9 +6,9 @@ before a stop, and `ahead` is the rest of the line from the next visible charact
 
 import re
 
+from fastrnn.languages.english import words as english
+from fastrnn.languages.english.words import ABBREVIATIONS, LINKS, NUMBERINGS, OPENERS, TITLES
 from fastrnn.text._rules import Class
-from fastrnn.text.languages import english
-from fastrnn.text.languages.english import ABBREVIATIONS, LINKS, NUMBERINGS, OPENERS, TITLES
 
 NEAR = 80
 _USUAL_WRAP = 45

@@ -11,10 +11,10 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from fastrnn.languages.english import words as english
 from fastrnn.text import boundaries
 from fastrnn.text._rules import Class
 from fastrnn.text.boundaries import NEAR, pattern
-from fastrnn.text.languages import english
 from fastrnn.text.tokenizer import Tokens, settled_length, skeleton, tokenize
 
 LONGEST_SENTENCE = 1 << 16  # characters

@@ -7,7 +7,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from fastrnn.tree.brackets import ESCAPES
+from fastrnn.forest.brackets import ESCAPES
 
 _PLAIN = {
     **{name: bracket for bracket, name in ESCAPES.items()},

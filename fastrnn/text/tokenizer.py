@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastrnn.errors import InputError
+from fastrnn.languages.english import words as english
 from fastrnn.text._rules import Class, Role
 from fastrnn.text._text import Scanner
-from fastrnn.text.languages import english
 
 _WORDS = {
     Role.ABBREVIATION: english.TITLES | english.ABBREVIATIONS,

@@ -15,14 +15,14 @@ import numpy as np
 from fastrnn.base.arrays import Gradient, Ints
 from fastrnn.base.settings import SettingError, changed, setting, values_before
 from fastrnn.base.threads import ordered_map
+from fastrnn.evaluation.scoring import evaluate
+from fastrnn.forest.forest import Forest
+from fastrnn.io.treebank.reader import Batch, read_forests
 from fastrnn.modelfile import Model
 from fastrnn.pipeline import Options, Pipeline
 from fastrnn.text.request import Request
 from fastrnn.text.tokenizer import Tokens
 from fastrnn.training.optimizer import Schedule
-from fastrnn.tree.forest import Forest
-from fastrnn.treebank import evaluate
-from fastrnn.treebank.reader import Batch, read_forests
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance

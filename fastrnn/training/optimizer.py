@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastrnn import _layers
 from fastrnn.base.arrays import Floats, Gradient, Ints, Rows, Tensors
 from fastrnn.base.settings import setting
+from fastrnn.nn import _operations
 from fastrnn.nn._products import Matrix
 
 BETA1, BETA2, EPSILON = 0.9, 0.98, 1e-9
@@ -56,7 +56,7 @@ def _merged(parts: Sequence[Rows]) -> tuple[Ints, Floats]:
     rows, places = np.unique(np.append(ids, -1), return_inverse=True)
     summed = np.zeros((len(rows) - 1, parts[0].values.shape[1]), np.float32)
     values = np.concatenate([part.values for part in parts])
-    _layers.scatter_rows(summed, places[:-1].reshape(ids.shape).astype(np.int32) - 1, values)
+    _operations.scatter_rows(summed, places[:-1].reshape(ids.shape).astype(np.int32) - 1, values)
     return rows[1:].astype(np.int32), summed
 
 
@@ -105,7 +105,7 @@ class Optimizer:
             rate *= s.table_rate
             if s.optimizer == "sgd":
                 for part in sparse:
-                    _layers.scatter_rows(weights, part.ids, part.values * np.float32(-rate))
+                    _operations.scatter_rows(weights, part.ids, part.values * np.float32(-rate))
                 return
             rows, gradient = _merged(sparse)
         else:
@@ -138,7 +138,7 @@ class Optimizer:
         step = {"rate": rate, "gradient_scale": 1 / tokens, "keep": keep}
         step |= {"beta1": BETA1, "beta2": BETA2, "epsilon": EPSILON}
         moments = self._state("mean", name), self._state("square", name)
-        _layers.adam(weights, *moments, gradient, rows, step)
+        _operations.adam(weights, *moments, gradient, rows, step)
 
     def step(
         self,

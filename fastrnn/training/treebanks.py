@@ -11,12 +11,12 @@ from itertools import groupby, islice, pairwise
 import numpy as np
 
 from fastrnn.errors import InputError
+from fastrnn.forest.cleaning import clean
+from fastrnn.forest.forest import Forest
+from fastrnn.io.treebank.reader import Batch
 from fastrnn.modelfile import Model
 from fastrnn.training.learner import Data, Indices, copied
 from fastrnn.tree import Tree
-from fastrnn.tree.forest import Forest
-from fastrnn.treebank.cleaning import clean
-from fastrnn.treebank.reader import Batch
 
 SAMPLE = os.path.join(os.path.dirname(os.path.dirname(__file__)), "data", "sample.mrg")
 DEV_SHARE, LARGEST_DEV = 0.1, 2000

@@ -12,8 +12,8 @@ import numpy as np
 
 from fastrnn.base.arrays import Floats
 from fastrnn.errors import InputError
+from fastrnn.io.files import FilePath, display_name, read_lines, read_text
 from fastrnn.text._words import keys_of
-from fastrnn.text.files import FilePath, display_name, read_lines, read_text
 
 # The root mean square of the values that a model starts from.
 SCALE = 0.4

@@ -1,7 +1,6 @@
-"""Trees: their columns, their bracket notation and their drawings."""
+"""The public view of one tree."""
 
-from fastrnn.tree.forest import Forest
 from fastrnn.tree.tree import Tree, _view, make_tree, phrases_of
 
 # Pickles of version 1 name `fastrnn.tree._view`.
-__all__ = ["Forest", "Tree", "_view", "make_tree", "phrases_of"]
+__all__ = ["Tree", "_view", "make_tree", "phrases_of"]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from fastrnn.base.extras import require
-from fastrnn.tree.brackets import escape_words
+from fastrnn.forest.brackets import escape_words
 
 _Plain = require("nltk", "nltk").Tree
 

@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 
 from fastrnn.base.extras import require
 from fastrnn.errors import FastrnnError, InputError
-from fastrnn.tree._columns import Columns, from_lists
-from fastrnn.tree._printer import print_trees
-from fastrnn.tree._reader import TreeReader, new_names
-from fastrnn.tree.brackets import escape_label
-from fastrnn.tree.labels import TOP, WRAPPERS, category, functions
+from fastrnn.forest._columns import Columns, from_lists
+from fastrnn.forest._printer import print_trees
+from fastrnn.forest._reader import TreeReader, new_names
+from fastrnn.forest.brackets import escape_label
+from fastrnn.forest.labels import TOP, WRAPPERS, category, functions
 
 if TYPE_CHECKING:
     from fastrnn.syntax.pattern import Pattern
@@ -224,7 +224,7 @@ class Tree:
 
     def pretty(self) -> str:
         """A drawing for a terminal."""
-        from fastrnn.tree.drawing import draw
+        from fastrnn.io.pictures.terminal import draw
 
         return draw(columns_of(self))
 
@@ -263,19 +263,19 @@ class Tree:
 
     def to_svg(self) -> str:
         """An SVG image of the tree."""
-        from fastrnn.tree import figure, svg
+        from fastrnn.io.pictures import figure, svg
 
         return svg.document([svg.draw(figure.preorder(self))])
 
     def to_latex(self) -> str:
         """A `forest` environment, for a document with `\\usepackage[linguistics]{forest}`."""
-        from fastrnn.tree import figure, latex
+        from fastrnn.io.pictures import figure, latex
 
         return latex.draw(figure.preorder(self))
 
     def _repr_svg_(self) -> str | None:
         """A picture for Jupyter, which shows the brackets instead when this gives None."""
-        from fastrnn.tree.figure import shown
+        from fastrnn.io.pictures.figure import shown
 
         def node(label: str, children: list[Any]) -> tuple[Any, ...]:
             return shown(label), *(shown(x) if isinstance(x, str) else x for x in children)

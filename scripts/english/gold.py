@@ -9,9 +9,9 @@ from pathlib import Path
 
 from texts import signature
 
-from fastrnn.tree.forest import Forest
-from fastrnn.treebank.conllu import read_conllu
-from fastrnn.treebank.reader import read_forests
+from fastrnn.forest.forest import Forest
+from fastrnn.io.conllu.reader import read_conllu
+from fastrnn.io.treebank.reader import read_forests
 
 # The name of each treebank here, and of its folder in the data.
 TREEBANKS = {"masc": "masc-2", "craft": "craft"}

@@ -4,9 +4,9 @@ import ctypes
 from types import SimpleNamespace
 
 from fastrnn.base.heap import release_free_pages
-from fastrnn.corpus.reader import Reader
-from fastrnn.corpus.sources import plan_reading
-from fastrnn.corpus.streaming import stream
+from fastrnn.io.reader import Reader
+from fastrnn.io.sources import plan_reading
+from fastrnn.io.streaming import stream
 
 
 def test_a_long_run_trims_the_heap_now_and_then(en, tmp_path, monkeypatch):

@@ -4,7 +4,7 @@ import sys
 import threading
 
 import pytest
-from paths import STORED
+from support.paths import STORED
 
 from fastrnn.base.forks import without_fork
 from fastrnn.base.threads import _quotas

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from chart_checks import (
+from support.chart_checks import (
     context_of,
     setting_for,
     trees_in,
 )
-from chart_twin import all_trees
+from support.chart_twin import all_trees
 
 from fastrnn.chart.network import SENTENCE, Network, State, search
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from chart_twin import Sentence, random_model
+from support.chart_twin import Sentence, random_model
 
 from fastrnn.chart import engine as engine_module
 from fastrnn.chart.engine import ChartEngine

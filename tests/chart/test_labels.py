@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from chart_twin import all_trees, log_softmax
-from paths import STORED
+from support.chart_twin import all_trees, log_softmax
+from support.paths import STORED
 
 from fastrnn.chart._labels import Chains, Labeller
 from fastrnn.chart._results import Results

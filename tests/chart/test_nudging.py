@@ -2,14 +2,14 @@
 
 import numpy as np
 import pytest
-from chart_checks import (
+from support.chart_checks import (
     context_of,
     setting_for,
     trees_in,
     twins_of,
     with_rbm,
 )
-from chart_twin import random_model, sigmoid
+from support.chart_twin import random_model, sigmoid
 
 from fastrnn.chart.decoding import Decoder, Search
 from fastrnn.chart.network import Network, State

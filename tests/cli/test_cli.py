@@ -13,7 +13,7 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
-from paths import STORED
+from support.paths import STORED
 
 from fastrnn.cli import cli
 from fastrnn.training.recipes import RECIPES

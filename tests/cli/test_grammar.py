@@ -5,11 +5,11 @@ import json
 import conllu
 import pytest
 from click.testing import CliRunner
-from dependency_trees import conllu_text, is_tree
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from paths import STORED
-from tiny_layers import dependency_treebank, function_treebank, layered_model
+from support.dependency_trees import conllu_text, is_tree
+from support.paths import STORED
+from support.tiny_layers import dependency_treebank, function_treebank, layered_model
 
 from fastrnn.cli import cli
 

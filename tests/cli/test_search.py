@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
-from paths import STORED
-from random_patterns import random_tree
-from tiny_layers import layered_model
+from support.paths import STORED
+from support.random_patterns import random_tree
+from support.tiny_layers import layered_model
 
 import fastrnn
 from fastrnn.cli import cli, reading

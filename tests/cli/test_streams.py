@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from paths import STORED
+from support.paths import STORED
 
 from fastrnn.cli import terminal
 

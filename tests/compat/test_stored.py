@@ -7,13 +7,13 @@ import shutil
 
 import pytest
 from click.testing import CliRunner
-from paths import STORED
+from support.paths import STORED
 
 import fastrnn
 from fastrnn.base import pickling
 from fastrnn.cli import cli
+from fastrnn.forest import _columns
 from fastrnn.modelfile import read_model
-from fastrnn.tree import _columns
 
 from .store import TEXT, describe_dependencies, describe_doc, describe_tokens, describe_tree
 

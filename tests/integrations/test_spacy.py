@@ -9,8 +9,8 @@ import spacy
 from hypothesis import given
 from hypothesis import strategies as st
 from spacy.tokens import Doc, DocBin
-from tiny_layers import layered_model
-from tree_strategies import trees
+from support.tiny_layers import layered_model
+from support.tree_strategies import trees
 
 import fastrnn
 from fastrnn.integrations import _attributes, benepar

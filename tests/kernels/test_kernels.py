@@ -4,16 +4,16 @@ import itertools
 
 import numpy as np
 import pytest
-from chart_twin import all_trees, log_softmax, lstm, parents
+from support.chart_twin import all_trees, log_softmax, lstm, parents
 
-from fastrnn import InputError, _layers
+from fastrnn import InputError
 from fastrnn._cky import Chart
+from fastrnn._layers import Scorer
 from fastrnn.base.arrays import bounds_of
 from fastrnn.chart import _spans
-from fastrnn.chart._scorer import Scorer
 from fastrnn.chart._trees import link
 from fastrnn.kernels import _kernels
-from fastrnn.nn import _lstm
+from fastrnn.nn import _lstm, _operations
 from fastrnn.nn._products import Matrix, add_outer
 from fastrnn.nn.workspace import Workspace
 
@@ -138,7 +138,7 @@ def test_shapes_that_do_not_fit_are_refused():
     with pytest.raises(ValueError, match="do not fit"):
         Matrix(normal(4, 3))(normal(2, 5))
     with pytest.raises(IndexError):
-        _layers.add_rows(normal(4, 3), np.array([[4]], np.int32), normal(1, 3))
+        _operations.add_rows(normal(4, 3), np.array([[4]], np.int32), normal(1, 3))
 
 
 def test_an_instruction_set_that_is_not_there_is_named():
@@ -149,11 +149,11 @@ def test_an_instruction_set_that_is_not_there_is_named():
 def test_tanh(isa):
     x = np.linspace(-20, 20, 4001, dtype="f")[None]
     y, gradient = x.copy(), normal(1, 4001)
-    _layers.tanh(y)
+    _operations.tanh(y)
     np.testing.assert_allclose(y, np.tanh(x), atol=5e-5)
     assert np.abs(y).max() <= 1
     expected = gradient * (1 - y**2)
-    _layers.tanh_backward(gradient, y)
+    _operations.tanh_backward(gradient, y)
     np.testing.assert_allclose(gradient, expected, atol=1e-6)
 
 
@@ -161,7 +161,7 @@ def test_tanh(isa):
 def test_cross_entropy(isa, classes):
     scores, gold = 4 * normal(9, classes) - 50, np.arange(9, dtype=np.int32) % classes
     logs = log_softmax(scores.astype(float))
-    assert _layers.cross_entropy(scores, gold) == pytest.approx(
+    assert _operations.cross_entropy(scores, gold) == pytest.approx(
         -logs[range(9), gold].sum(), abs=1e-3
     )
     np.testing.assert_allclose(scores, np.exp(logs) - np.eye(classes)[gold], atol=1e-5)
@@ -170,8 +170,8 @@ def test_cross_entropy(isa, classes):
 @pytest.mark.parametrize("classes", [1, 5, 16, 37])
 def test_argmax_takes_the_first_of_equals(isa, classes):
     for scores in (normal(99, classes) - 9, np.rint(normal(99, classes)).clip(None, 0)):
-        assert _layers.argmax(scores).tolist() == scores.argmax(axis=1).tolist()
-    assert _layers.argmax(np.full((1, classes), np.nan, "f")).tolist() == [0]
+        assert _operations.argmax(scores).tolist() == scores.argmax(axis=1).tolist()
+    assert _operations.argmax(np.full((1, classes), np.nan, "f")).tolist() == [0]
 
 
 def test_dropout(isa):
@@ -179,7 +179,7 @@ def test_dropout(isa):
     bits = (bits ^ bits >> 15) * np.uint32(0x85EBCA77)
     bits = (bits ^ bits >> 13) * np.uint32(0xC2B2AE3D)
     x = np.ones((100, 70), "f")
-    _layers.dropout(x, 0.25, 5)
+    _operations.dropout(x, 0.25, 5)
     np.testing.assert_allclose(x.ravel(), (bits >= 1 << 30) / 0.75, rtol=1e-6)
     assert x.mean() == pytest.approx(1, abs=0.03)
 
@@ -188,8 +188,8 @@ def test_look_ups(isa):
     table, ids = normal(6, 21), np.array([[0, 5], [2, -1], [5, 5]], np.int32)
     chosen = np.eye(7)[ids].sum(axis=1)[:, :6]
     out, d_table = np.zeros((3, 21), "f"), np.zeros_like(table)
-    _layers.add_rows(table, ids, out)
-    _layers.scatter_rows(d_table, ids, out)
+    _operations.add_rows(table, ids, out)
+    _operations.scatter_rows(d_table, ids, out)
     np.testing.assert_allclose(out, chosen @ table, atol=1e-6)
     np.testing.assert_allclose(d_table, chosen.T @ out, atol=1e-5)
 
@@ -208,7 +208,7 @@ def test_adam(isa):
         "epsilon": 1e-3,
         "keep": 0.99,
     }
-    _layers.adam(weights, mean, square, gradient, np.array(rows, np.int32), step)
+    _operations.adam(weights, mean, square, gradient, np.array(rows, np.int32), step)
     for found, wanted in ((weights, expected), (mean[rows], first), (square[rows], second)):
         np.testing.assert_allclose(found, wanted, atol=1e-5)
 

@@ -2,7 +2,7 @@
 # Each builds its own copy of the package under build/platforms, and installs nothing elsewhere.
 HERE := tests/platforms
 ROOM := $(CURDIR)/build/platforms
-CORE_TESTS := tests/kernels tests/chart tests/test_parser.py
+CORE_TESTS := tests/kernels tests/chart tests/annotation tests/test_parser.py
 TEST_TOOLS := pytest hypothesis nltk
 LLVM ?= 19
 ARM_PYTHON ?= 3.11

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-import ssn_twin
 from hypothesis import given
 from hypothesis import strategies as st
+from support import ssn_twin
 
 from fastrnn.base.arrays import Rows, bounds_of
 from fastrnn.ssn import criteria

@@ -14,13 +14,14 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
-from paths import STORED
+from support.paths import STORED
 
 import fastrnn
 from fastrnn import InputError, Tree
 from fastrnn.chart.engine import ChartEngine
 from fastrnn.chart.search import Search
 from fastrnn.cli import cli
+from fastrnn.forest.forest import Forest
 from fastrnn.modelfile import read_model, write_model
 from fastrnn.parser import Parser
 from fastrnn.pipeline import Options, Pipeline
@@ -29,7 +30,6 @@ from fastrnn.ssn.model import Architecture, SsnModel
 from fastrnn.text.request import Request, from_strings
 from fastrnn.training.learner import request_of
 from fastrnn.training.ssn.initial import known_pairs
-from fastrnn.tree import Forest
 
 TINY = [STORED / "gssn-1.safetensors", STORED / "dssn-1.safetensors"]
 SENTENCE = "The keeper of the light saw a ship near the rocks."

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
-import ssn_twin
 from hypothesis import given
 from hypothesis import strategies as st
-from tree_strategies import trees
+from support import ssn_twin
+from support.tree_strategies import trees
 
 from fastrnn import Tree, read_trees
+from fastrnn.forest.forest import Forest
 from fastrnn.ssn.transitions import (
     ATTACH,
     FINISH,
@@ -18,7 +19,6 @@ from fastrnn.ssn.transitions import (
     frequent_chains,
 )
 from fastrnn.tree import make_tree, phrases_of
-from fastrnn.tree.forest import Forest
 
 LABELS = Labels(ssn_twin.CHAINS, conditional=False)
 NP, VP, S, S_VP = range(PROJECT, PROJECT + 4)

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from paths import ROOT
+from support.paths import ROOT
 
 from fastrnn import Tree
 

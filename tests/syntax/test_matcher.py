@@ -1,16 +1,16 @@
 import random
 from collections import Counter
 
-import pattern_twin
 import pytest
-from random_patterns import random_pattern, random_tree
+from support import pattern_twin
+from support.random_patterns import random_pattern, random_tree
 
 from fastrnn import InputError, Pattern, Tree
+from fastrnn.forest.forest import Forest
 from fastrnn.syntax import search, symbols
 from fastrnn.syntax.grammar import PatternError, parse_pattern
 from fastrnn.syntax.search import Searcher
 from fastrnn.syntax.symbols import Symbols, Vocabulary
-from fastrnn.tree.forest import Forest
 
 
 def agrees_with_the_twin(seed):

@@ -4,13 +4,13 @@ import csv
 import json
 
 import pytest
-from pattern_twin import listed
+from support.pattern_twin import listed
 
 import fastrnn
+from fastrnn.forest.forest import Forest
 from fastrnn.syntax.measures import STRUCTURES, count_structures
 from fastrnn.syntax.search import Searcher
 from fastrnn.syntax.symbols import Symbols, Vocabulary
-from fastrnn.tree.forest import Forest
 
 
 def lines_of(shared, name):

@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-import tokenizer_twin
 from hypothesis import given
 from hypothesis import strategies as st
+from support import tokenizer_twin
 
 from fastrnn.text.spelling import plain_form
 from fastrnn.text.tokenizer import UntaggedError, line_ranges, split_spaces, split_tagged, tokenize

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from paths import STORED
-from tiny_layers import dependency_treebank, function_treebank, layered_model
+from support.paths import STORED
+from support.tiny_layers import dependency_treebank, function_treebank, layered_model
 
 import fastrnn
 from fastrnn.modelfile import read_model, write_model

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from paths import STORED
+from support.paths import STORED
 
 import fastrnn
 from fastrnn import InputError

@@ -8,7 +8,7 @@ import pytest
 
 import fastrnn
 from fastrnn import InputError, Tree
-from fastrnn.text import files
+from fastrnn.io import files
 from fastrnn.training.vectors import fitted, read_vectors
 
 GLOVE = "the 1 0 -2.5\nice cream 0.5 1e-1 3\nzebu 0 2 1\n"

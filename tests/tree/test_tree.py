@@ -11,12 +11,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
-from tree_strategies import trees
+from support.tree_strategies import trees
 
+import fastrnn.forest.binarize
 import fastrnn.tree
-import fastrnn.treebank.binarize
 from fastrnn.errors import FastrnnError, InputError
-from fastrnn.tree import Forest, Tree, make_tree
+from fastrnn.forest.forest import Forest
+from fastrnn.tree import Tree, make_tree
 
 OWL = "(TOP (S (NP (DT The) (NN owl)) (VP (VBD ate) (NP (NNS mice))) (. .)))"
 
@@ -35,7 +36,7 @@ def parsed():
     )
 
 
-@pytest.mark.parametrize("module", [fastrnn.tree.tree, fastrnn.treebank.binarize])
+@pytest.mark.parametrize("module", [fastrnn.tree.tree, fastrnn.forest.binarize])
 def test_docstring_examples(module):
     result = doctest.testmod(module)
     assert result.attempted and not result.failed

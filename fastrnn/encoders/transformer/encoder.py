@@ -14,7 +14,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fastrnn import _layers
 from fastrnn.base.arrays import Floats, Gradient, Ints, Rows, Shapes, Tensors
 from fastrnn.base.extras import require
 from fastrnn.encoders.interface import Backward, Encoder, EncoderSettings, Words
@@ -24,6 +23,7 @@ from fastrnn.encoders.transformer.layers import Layer, Stack, apply_layer, embed
 from fastrnn.encoders.transformer.pieces import MOST_PIECES, Sequences, WordPieces, sequences_of
 from fastrnn.encoders.transformer.pretrained import MATRICES, Pretrained, WeightsFile, describe
 from fastrnn.modelfile import Model
+from fastrnn.nn import _operations
 from fastrnn.nn._products import Matrix
 from fastrnn.nn.dense import Dense, dense_shapes
 from fastrnn.nn.workspace import Workspace
@@ -187,7 +187,7 @@ class TransformerNetwork:
         states -= self.tensors["state.mean"]
         states *= self.tensors["state.scale"]
         if hints is not None:
-            _layers.add_rows(self.tensors["hints"], hints[:, None], states)
+            _operations.add_rows(self.tensors["hints"], hints[:, None], states)
         return states
 
     def states(self, words: Words) -> Floats:
@@ -198,7 +198,7 @@ class TransformerNetwork:
     def leaf_layer(self, states: Floats, space: Workspace) -> Floats:
         """The leaves for these states."""
         leaves = self.leaf(states, space)
-        _layers.tanh(leaves)
+        _operations.tanh(leaves)
         return leaves
 
     def leaves(self, words: Words, space: Workspace) -> Floats:
@@ -210,20 +210,20 @@ class TransformerNetwork:
         sequences = self.encoder.sequences(words)
         pieces, backward_to_adapters = self.encoder.trainable().forward(sequences, self.tensors)
         states = self._pool(pieces, sequences, words.hints)
-        _layers.dropout(states, dropout, seed)
+        _operations.dropout(states, dropout, seed)
         leaves = self.leaf_layer(states, space)
 
         def backward(d_leaves: Floats, gradient: Gradient) -> None:
-            _layers.tanh_backward(d_leaves, leaves)
+            _operations.tanh_backward(d_leaves, leaves)
             self.leaf.learn(states, d_leaves, gradient)
             d_states = self.leaf.transposed(d_leaves, states)
-            _layers.dropout(d_states, dropout, seed)
+            _operations.dropout(d_states, dropout, seed)
             if words.hints is not None:
                 gradient["hints"] = Rows(words.hints[:, None], d_states.copy())
             d_states *= self.tensors["state.scale"] / 2
             d_pieces = np.zeros_like(pieces)
             places = np.stack([sequences.firsts, sequences.lasts], axis=1)
-            _layers.scatter_rows(d_pieces, places, d_states)
+            _operations.scatter_rows(d_pieces, places, d_states)
             backward_to_adapters(d_pieces, gradient)
 
         return leaves, backward

@@ -7,22 +7,22 @@ from typing import Any
 
 import numpy as np
 
+from fastrnn.annotation.dependencies import Dependencies
+from fastrnn.annotation.shapes import ROOT
 from fastrnn.base.arrays import Gradient, Ints
-from fastrnn.chart.annotation.dependencies import Dependencies
-from fastrnn.chart.annotation.shapes import ROOT
 from fastrnn.chart.model import KIND, Architecture
 from fastrnn.errors import InputError
+from fastrnn.evaluation.attachment import score_attachment
+from fastrnn.forest.forest import Forest
+from fastrnn.io.conllu.reader import read_conllu
+from fastrnn.io.files import FilePath
+from fastrnn.io.treebank.reader import Batch
 from fastrnn.modelfile import Model
 from fastrnn.pipeline import Options
-from fastrnn.text.files import FilePath
 from fastrnn.training.annotation.frozen import Layer, LayerLearner
 from fastrnn.training.annotation.losses import dependency_loss
 from fastrnn.training.learner import Data, Indices, Job, Recipe
 from fastrnn.training.optimizer import Schedule
-from fastrnn.tree.forest import Forest
-from fastrnn.treebank.attachment import score_attachment
-from fastrnn.treebank.conllu import read_conllu
-from fastrnn.treebank.reader import Batch
 
 NO_VALUE = "_"
 

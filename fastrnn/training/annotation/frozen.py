@@ -8,17 +8,17 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from fastrnn import _layers
+from fastrnn.annotation._outline import Outline
+from fastrnn.annotation.annotator import Symbols
+from fastrnn.annotation.shapes import layer_shapes
 from fastrnn.base.arrays import Floats
 from fastrnn.base.settings import setting
-from fastrnn.chart.annotation._outline import Outline
-from fastrnn.chart.annotation.annotator import Symbols
-from fastrnn.chart.annotation.shapes import layer_shapes
 from fastrnn.chart.engine import ChartEngine
 from fastrnn.chart.search import Search
+from fastrnn.forest.forest import Forest
 from fastrnn.modelfile import Model
+from fastrnn.nn import _operations
 from fastrnn.training.learner import Job, Learner, request_of
-from fastrnn.tree.forest import Forest
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class LayerLearner(Learner):
         """What the layer is given for these sentences, with dropout."""
         forest, vectors = self.engine.parse_with_vectors(request_of(gold))
         states = vectors.floats()
-        _layers.dropout(states, self.layer.state_dropout, int(rng.integers(1 << 32)))
+        _operations.dropout(states, self.layer.state_dropout, int(rng.integers(1 << 32)))
         outline = Outline(forest, 0, len(forest), self.symbols.of(forest), self.symbols.count)
         return Parsed(forest, outline, states)
 

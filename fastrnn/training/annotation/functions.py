@@ -7,18 +7,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from fastrnn.annotation.shapes import SPELLINGS
 from fastrnn.base.arrays import Gradient
-from fastrnn.chart.annotation.shapes import SPELLINGS
 from fastrnn.chart.model import KIND, Architecture
 from fastrnn.errors import InputError
+from fastrnn.evaluation.function_tags import count_function_tags, matching_phrases
+from fastrnn.forest.labels import category, functions
 from fastrnn.modelfile import Model
 from fastrnn.pipeline import Options
 from fastrnn.training.annotation.frozen import Layer, LayerLearner
 from fastrnn.training.annotation.losses import function_loss
 from fastrnn.training.learner import Data, Indices, Job, Recipe
 from fastrnn.training.optimizer import Schedule
-from fastrnn.tree.labels import category, functions
-from fastrnn.treebank.function_tags import count_function_tags, matching_phrases
 
 # The commonest sets of tags become classes. A phrase with a rarer set teaches nothing.
 MOST_SETS = 63

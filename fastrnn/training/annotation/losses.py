@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import numpy as np
 
-from fastrnn import _layers
+from fastrnn.annotation._arcs import Arrays
+from fastrnn.annotation._outline import Outline
+from fastrnn.annotation.dependencies import Dependencies, arcs_of, pair_ids
 from fastrnn.base.arrays import Floats, Gradient, Ints, Rows, Tensors
-from fastrnn.chart.annotation._arcs import Arrays
-from fastrnn.chart.annotation._outline import Outline
-from fastrnn.chart.annotation.dependencies import Dependencies, arcs_of, pair_ids
+from fastrnn.nn import _operations
 from fastrnn.nn.dense import Dense
 
 
 def _hidden(sums: Floats, *lookups: tuple[Floats, Ints]) -> Floats:
     """The tanh of `sums` and some rows of some tables, in place."""
     for table, ids in lookups:
-        _layers.add_rows(table, ids, sums)
-    _layers.tanh(sums)
+        _operations.add_rows(table, ids, sums)
+    _operations.tanh(sums)
     return sums
 
 
@@ -30,7 +30,7 @@ def _classify(dense: Dense, x: Floats, gold: Ints, gradient: Gradient) -> tuple[
         loss, d_x[known] = _classify(dense, x[known], gold[known], gradient)
         return loss, d_x
     scores = dense.matrix(x)
-    loss = _layers.cross_entropy(scores, gold)
+    loss = _operations.cross_entropy(scores, gold)
     dense.learn(x, scores, gradient)
     return loss, dense.transposed(scores)
 
@@ -61,11 +61,11 @@ def dependency_loss(
     )
     head_loss = arcs.loss(gold.heads, Arrays(d_parts, d_distance, d_root, d_siblings, d_branches))
     relation_loss, d_pairs = _classify(relation, pairs, gold.relations, gradient)
-    _layers.tanh_backward(d_pairs, pairs)
-    _layers.scatter_rows(d_parts.reshape(4 * len(parts), -1), part_ids, d_pairs)
+    _operations.tanh_backward(d_pairs, pairs)
+    _operations.scatter_rows(d_parts.reshape(4 * len(parts), -1), part_ids, d_pairs)
     tag_loss, d_hidden = _classify(tag, hidden, gold.universal_tags, gradient)
     second.backward(hidden, d_parts, gradient, d_hidden)
-    _layers.tanh_backward(d_hidden, hidden)
+    _operations.tanh_backward(d_hidden, hidden)
     first.learn(states, d_hidden, gradient)
 
     used = np.flatnonzero(d_siblings).astype(np.int32)
@@ -93,9 +93,9 @@ def function_loss(
     )
 
     loss, d_hidden = _classify(last, hidden, gold, gradient)
-    _layers.tanh_backward(d_hidden, hidden)
+    _operations.tanh_backward(d_hidden, hidden)
     d_words = np.zeros_like(words)
-    _layers.scatter_rows(d_words, word_ids, d_hidden)
+    _operations.scatter_rows(d_words, word_ids, d_hidden)
     first.learn(states, d_words.reshape(len(states), -1), gradient)
     gradient["function.spellings"] = Rows(spelling_ids, d_hidden)
     gradient["function.context"] = Rows(context_ids, d_hidden)

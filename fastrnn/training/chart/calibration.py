@@ -10,11 +10,11 @@ import numpy as np
 from fastrnn.chart import confidence
 from fastrnn.chart.engine import ChartEngine
 from fastrnn.chart.search import Search
+from fastrnn.evaluation.scoring import evaluate
 from fastrnn.modelfile import Model
 from fastrnn.pipeline import Options, Pipeline
 from fastrnn.text.request import Request, from_words
 from fastrnn.tree import Tree, phrases_of
-from fastrnn.treebank import evaluate
 
 # The paper's is first, and so wins a tie.
 NUDGE_STEPS = (2.0, 1.0, 4.0, 0.5, 8.0, 16.0, 0.2, 0.05)

@@ -11,12 +11,12 @@ import numpy as np
 from fastrnn.base.arrays import Ints, bounds_of, runs
 from fastrnn.chart.model import Chain, ChartModel
 from fastrnn.encoders.interface import Encoder, Words
+from fastrnn.forest.binarize import binary_spans
+from fastrnn.forest.forest import Forest
 from fastrnn.text.request import from_words
 from fastrnn.text.spelling import plain_form
 from fastrnn.training.chart.batch import Batch, linked_nodes
 from fastrnn.training.learner import Indices
-from fastrnn.tree import Forest
-from fastrnn.treebank.binarize import binary_spans
 
 # Binarizing takes ten times the memory of its result, so it is done for so many trees at a time.
 BINARIZED_TOGETHER = 8192

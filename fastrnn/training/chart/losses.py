@@ -8,9 +8,9 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from fastrnn import _layers
 from fastrnn.base.arrays import Floats, Gradient, Ints
 from fastrnn.chart.network import Network
+from fastrnn.nn import _operations
 from fastrnn.nn.workspace import Workspace
 from fastrnn.training.chart.batch import Batch
 
@@ -25,9 +25,9 @@ def _softening(gold: NDArray[np.integer], teacher: Floats, share: float) -> Floa
 def _cross_entropy(scores: Floats, gold: Ints, teacher: Floats | None, share: float) -> float:
     """The softmax loss of scores of shape (rows, classes), which become their own gradient."""
     if teacher is None:
-        return _layers.cross_entropy(scores, gold)
+        return _operations.cross_entropy(scores, gold)
     change = _softening(np.arange(0, scores.size, scores.shape[1]) + gold, teacher, share)
-    loss = float(np.vdot(change, scores)) + _layers.cross_entropy(scores, gold)
+    loss = float(np.vdot(change, scores)) + _operations.cross_entropy(scores, gold)
     scores += change
     return loss
 
@@ -63,7 +63,7 @@ def label_loss(
     loss = _cross_entropy(scores, batch.chains, *((soft.chains, soft.share) if soft else (None, 0)))
     network.chain.learn(inputs, scores, gradient)
     network.chain.transposed(scores, inputs)
-    _layers.scatter_rows(d_vectors, rows.reshape(-1, 1), gathered)
+    _operations.scatter_rows(d_vectors, rows.reshape(-1, 1), gathered)
     return loss
 
 

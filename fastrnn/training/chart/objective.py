@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fastrnn._layers import Scorer
 from fastrnn.base.arrays import Floats, Gradient, Ints
 from fastrnn.base.settings import setting
-from fastrnn.chart._scorer import Scorer
 from fastrnn.chart._spans import weigh_spans
 from fastrnn.chart.network import Context, Network, State
 from fastrnn.chart.scores import sigmoid

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fastrnn._layers import Scorer
 from fastrnn.base.arrays import Floats, Ints
-from fastrnn.chart._scorer import Scorer
 from fastrnn.chart.network import END, SENTENCE, Context, State, is_parent, search
 
 # The search for rivals leaves out spans that are less likely than this.

@@ -10,13 +10,13 @@ import numpy as np
 from fastrnn.base.arrays import Floats, Ints
 from fastrnn.base.settings import saved_settings
 from fastrnn.errors import InputError
+from fastrnn.forest.forest import Forest
 from fastrnn.modelfile import Model, read_model, shipped_models
 from fastrnn.pipeline import Options, Pipeline
 from fastrnn.ssn.model import MOST_LABELS, TABLES, Architecture, SsnModel, tensor_shapes
 from fastrnn.ssn.transitions import frequent_chains
 from fastrnn.text._words import keys_of
 from fastrnn.training.learner import Job, request_of
-from fastrnn.tree.forest import Forest
 
 # `en` tags for a treebank if it gets this share right in so many sentences.
 LEAST_ACCURACY, SENTENCES_TRIED = 0.85, 200

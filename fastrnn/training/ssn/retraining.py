@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from fastrnn.base.arrays import Gradient, Ints
 from fastrnn.base.settings import setting
 from fastrnn.base.threads import ordered_map
+from fastrnn.evaluation.scoring import count, evaluate
+from fastrnn.forest.forest import Forest
 from fastrnn.modelfile import Model, read_model
 from fastrnn.pipeline import SSN_BEAM, SSN_KINDS, Options, reranker_for
 from fastrnn.ssn import criteria
@@ -24,8 +26,6 @@ from fastrnn.ssn.transitions import Derivations
 from fastrnn.training.learner import Data, Indices, Job, in_chunks, request_of
 from fastrnn.training.ssn.initial import with_random_weights
 from fastrnn.training.ssn.learner import GSSN, GenerativeLearner
-from fastrnn.tree.forest import Forest
-from fastrnn.treebank.scoring import count, evaluate
 
 SEARCHED_TOGETHER = 256
 # The values of `rerank_weight` that are tried on dev.

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 import numpy as np
-from chart_checks import with_rbm
-from chart_twin import random_model
+from support.chart_checks import with_rbm
+from support.chart_twin import random_model
 
 import fastrnn
 from fastrnn.pipeline import Options, Pipeline

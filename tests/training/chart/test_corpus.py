@@ -4,9 +4,9 @@ from collections import Counter
 
 import numpy as np
 
+from fastrnn.forest.binarize import binary_spans
+from fastrnn.forest.forest import Forest
 from fastrnn.training.chart import corpus
-from fastrnn.tree import Forest
-from fastrnn.treebank.binarize import binary_spans
 
 
 def test_binarizing_in_parts_changes_nothing(sample, monkeypatch):

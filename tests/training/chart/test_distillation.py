@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from chart_checks import twins_of
-from chart_twin import log_softmax, random_model
+from support.chart_checks import twins_of
+from support.chart_twin import log_softmax, random_model
 
 import fastrnn
 from fastrnn import InputError, Tree

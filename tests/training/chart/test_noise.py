@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from chart_twin import random_model
+from support.chart_twin import random_model
 
 from fastrnn import Tree
 from fastrnn.chart.network import END, SENTENCE, START, UP

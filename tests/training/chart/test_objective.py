@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from chart_checks import (
+from support.chart_checks import (
     check_gradient,
     context_of,
     dense,
@@ -10,7 +10,7 @@ from chart_checks import (
     trees_in,
     twins_of,
 )
-from chart_twin import all_trees, log_softmax
+from support.chart_twin import all_trees, log_softmax
 
 from fastrnn.chart import _spans
 from fastrnn.chart.network import SENTENCE, Network, State

@@ -4,7 +4,14 @@ import json
 
 import numpy as np
 import pytest
-from chart_checks import check_gradient, context_of, setting_for, trees_in, twins_of, with_rbm
+from support.chart_checks import (
+    check_gradient,
+    context_of,
+    setting_for,
+    trees_in,
+    twins_of,
+    with_rbm,
+)
 
 import fastrnn
 from fastrnn import InputError

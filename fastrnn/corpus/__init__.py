@@ -1,1 +1,0 @@
-"""Corpora in and out: document readers, the stream and the writers."""

@@ -1,0 +1,1 @@
+"""Scoring parses against gold trees and dependencies."""

@@ -1,0 +1,114 @@
+"""Where a parser goes wrong: scores by label and by length, tag confusions, the worst sentences."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from fastrnn.base.escaping import printable
+from fastrnn.evaluation.files import Located
+from fastrnn.evaluation.scoring import Counts, percent, summarize
+
+Details = dict[str, list[dict[str, Any]]]
+
+_LENGTHS = ((1, 10), (11, 20), (21, 30), (31, 40), (41, None))
+_SHOWN, _TEXT_WIDTH = 10, 60
+
+
+def _scores(matched: int, gold: int, predicted: int) -> dict[str, float]:
+    return {
+        "f1": percent(2 * matched, gold + predicted),
+        "precision": percent(matched, predicted),
+        "recall": percent(matched, gold),
+        "matched_brackets": matched,
+        "gold_brackets": gold,
+        "predicted_brackets": predicted,
+    }
+
+
+def _by_length(counts: Counts) -> Iterator[dict[str, Any]]:
+    for least, most in _LENGTHS:
+        pairs = zip(counts.tallies, counts.lengths, strict=True)
+        if rows := [row for row, length in pairs if least <= max(length, 1) <= (most or length)]:
+            score = summarize(rows)
+            yield {
+                "min_length": least,
+                "max_length": most,
+                "sentences": len(rows),
+                **_scores(score.matched_brackets, score.gold_brackets, score.predicted_brackets),
+            }
+
+
+def _worst(counts: Counts, gold: Located) -> Iterator[dict[str, Any]]:
+    """The sentences with the most brackets that are missed or wrong."""
+    faults = [row.gold + row.predicted - 2 * row.matched for row in counts.tallies]
+    for at in sorted(range(len(faults)), key=lambda at: -faults[at])[:_SHOWN]:
+        row, index = counts.tallies[at], counts.indices[at]
+        if faults[at]:
+            yield {
+                "sentence": index + 1,
+                "file": gold.places[index][0],
+                "line": gold.places[index][1],
+                "text": gold.forest.text[slice(*gold.forest.ranges[index])],
+                **_scores(row.matched, row.gold, row.predicted),
+            }
+
+
+def details_of(counts: Counts, gold: Located) -> Details:
+    """What `eval --details --json` adds to the scores."""
+    labels = sorted(counts.labels.items(), key=lambda item: (-item[1][1], -item[1][2], item[0]))
+    return {
+        "by_label": [{"label": label, **_scores(*row)} for label, row in labels],
+        "by_length": list(_by_length(counts)),
+        "tag_confusions": [
+            {"gold": wanted, "predicted": found, "count": times}
+            for (wanted, found), times in counts.confusions.most_common(_SHOWN)
+        ],
+        "worst_sentences": list(_worst(counts, gold)),
+    }
+
+
+def _figures(row: dict[str, Any]) -> str:
+    scores = "".join(f"{row[name]:10.2f}" for name in ("f1", "precision", "recall"))
+    return f"{scores}{row['gold_brackets']:10}{row['predicted_brackets']:10}"
+
+
+def _sentence(row: dict[str, Any]) -> str:
+    missed, wrong = (row[f"{x}_brackets"] - row["matched_brackets"] for x in ("gold", "predicted"))
+    text = " ".join(row["text"].split())
+    text = text if len(text) <= _TEXT_WIDTH else text[: _TEXT_WIDTH - 3] + "..."
+    place = f"{row['file']}, line {row['line']}"
+    return f"{row['sentence']:<18}{row['f1']:10.2f}{missed:10}{wrong:10}  {place}: {text}"
+
+
+def tables(details: Details) -> Iterator[str]:
+    """The lines of a table for each part that has rows."""
+
+    def table(title: str, headings: list[str], rows: list[str]) -> Iterator[str]:
+        if rows:
+            yield from ("", f"{title:18}" + "".join(f"{heading:>10}" for heading in headings))
+            yield from map(printable, rows)
+
+    def lengths(row: dict[str, Any]) -> str:
+        least, most = row["min_length"], row["max_length"]
+        return f"{least} to {most}" if most else f"{least} or more"
+
+    scores = ["F1", "precision", "recall", "gold", "predicted"]
+    yield from table(
+        "label",
+        scores,
+        [f"{row['label']:18}{_figures(row)}" for row in details["by_label"]],
+    )
+    yield from table(
+        "length",
+        [*scores, "sentences"],
+        [f"{lengths(row):18}{_figures(row)}{row['sentences']:10}" for row in details["by_length"]],
+    )
+    yield from table(
+        "gold tag",
+        ["predicted", "count"],
+        ["{gold:18}{predicted:>10}{count:10}".format(**row) for row in details["tag_confusions"]],
+    )
+    yield from table(
+        "worst sentence",
+        ["F1", "missed", "wrong"],
+        list(map(_sentence, details["worst_sentences"])),
+    )

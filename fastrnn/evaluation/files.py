@@ -1,0 +1,97 @@
+"""Scoring treebank files, with messages that name files and lines."""
+
+import os
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastrnn.errors import InputError
+from fastrnn.evaluation.scoring import Counts, count
+from fastrnn.forest.forest import Forest
+from fastrnn.forest.labels import TOP
+from fastrnn.io.conllu.reader import read_conllu
+from fastrnn.io.files import display_name
+from fastrnn.io.treebank.reader import Batch, FileReader, cleaned_batches, file_blocks, read_forests
+from fastrnn.tree import Tree
+
+
+class Located(NamedTuple):
+    """Trees, with the file and first line of each."""
+
+    forest: Forest
+    places: list[tuple[str, int]]
+
+    def place(self, index: int) -> str:
+        return "{}, line {}".format(*self.places[index])
+
+
+def _located(batches: Iterable[Batch]) -> Located:
+    batches = list(batches)
+    places = [(batch.name, line) for batch in batches for line in batch.lines.tolist()]
+    return Located(Forest.concatenate(batch.forest for batch in batches), places)
+
+
+def read_gold(path: str, *, function_tags: bool = False, encoding: str | None = None) -> Located:
+    """The trees to score against. There must be some."""
+    gold = _located(read_forests([path], function_tags=function_tags, encoding=encoding))
+    if not gold.places:
+        raise InputError(f"{display_name(path)}: there are no trees in it")
+    return gold
+
+
+def read_dependencies(path: str, *, encoding: str | None = None) -> Located:
+    """The sentences of a CoNLL-U file. There must be some."""
+    sentences = _located(read_conllu([path], encoding=encoding))
+    if not sentences.places:
+        raise InputError(f"{display_name(path)}: there are no sentences in it")
+    return sentences
+
+
+def read_parses(
+    path: str, expected: int, *, function_tags: bool = False, encoding: str | None = None
+) -> Located:
+    """Read a parser's output, with the empty tree for each sentence that it failed on.
+
+    Parsers mark a failure with `(())` or a blank line. Blank lines count only where they bring a
+    file of one tree a line up to the `expected` number of trees.
+    """
+    if os.path.isdir(path):
+        return _located(read_forests([path], function_tags=function_tags, encoding=encoding))
+    name, blocks = display_name(path), list(file_blocks(path, encoding))
+    reader = FileReader(name, failed_parses=True)
+    parses = _located(cleaned_batches(reader.read(blocks), function_tags))
+    written = [line for block in blocks for line in block.text[:-1].split("\n")][:expected]
+    blanks = [number for number, line in enumerate(written, 1) if not line.strip()]
+    lines = [*(line for _, line in parses.places), *blanks]
+    if not blanks or sorted(lines) != list(range(1, expected + 1)):
+        return parses
+    failures = Forest.from_trees([Tree.from_string(f"({TOP})")] * len(blanks))
+    forest = Forest.concatenate([parses.forest, failures]).take(np.argsort(lines))
+    return Located(forest, [(name, line) for line in sorted(lines)])
+
+
+def count_file(
+    gold: Located,
+    path: str,
+    *,
+    function_tags: bool = False,
+    encoding: str | None = None,
+    **options: Any,
+) -> Counts:
+    """Compare a parser's output with the gold trees. The options are those of `scoring.count`."""
+    parses = read_parses(path, len(gold.places), function_tags=function_tags, encoding=encoding)
+    return count_located(gold, parses, path, function_tags=function_tags, **options)
+
+
+def count_located(gold: Located, parses: Located, path: str, **options: Any) -> Counts:
+    """The same, for parses that have been read from `path`."""
+
+    def name(number: int) -> str:
+        places = [
+            side.place(number - 1) if number <= len(side.places) else f"{file} has ended"
+            for side, file in ((gold, gold.places[-1][0]), (parses, display_name(path)))
+        ]
+        return f"sentence {number} ({'; '.join(places)})"
+
+    return count(gold.forest, parses.forest, name=name, **options)

@@ -1,0 +1,111 @@
+"""The stratified randomization test of Billingsley and Curran (2012), section 5.2.
+
+If two parsers are equally good, it makes no difference which of them produced each sentence's
+parse. The p-value is the share of such exchanges that leave a gap at least as wide as the real one.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastrnn.errors import InputError
+from fastrnn.evaluation.scoring import Tally, count, refuse_mismatches
+from fastrnn.tree import Tree
+
+# Trials times sentences in one matrix product: 8 MB.
+_BATCH_CELLS = 1 << 20
+# Gaps that are equal as fractions may differ in their last bits.
+_ROUNDING = 1e-11
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One measure in percent for parsers A and B, B's gain over A, and its two-sided p-value."""
+
+    a: float
+    b: float
+    difference: float
+    p_value: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`exact` is true if the `trials` were every possible exchange rather than a sample."""
+
+    precision: Difference
+    recall: Difference
+    f1: Difference
+    sentences: int
+    trials: int
+    exact: bool
+
+
+def compare(
+    gold: Iterable[Tree],
+    a: Iterable[Tree],
+    b: Iterable[Tree],
+    *,
+    binarized: bool = False,
+    max_length: int | None = None,
+    trials: int = 10_000,
+    seed: int = 0,
+) -> Comparison:
+    """Test whether two parsers' scores on the same sentences differ by more than chance."""
+    gold = list(gold)
+    first, second = (
+        count(gold, parses, binarized=binarized, max_length=max_length).tallies for parses in (a, b)
+    )
+    return compare_tallies(first, second, trials=trials, seed=seed)
+
+
+def compare_tallies(
+    a: Sequence[Tally], b: Sequence[Tally], *, trials: int, seed: int
+) -> Comparison:
+    """The test on each sentence's counts. O(trials × sentences whose counts differ)."""
+    if trials < 1:
+        raise InputError(f"trials must be at least 1, not {trials}")
+    refuse_mismatches([*a, *b])
+    counts_a, counts_b = (
+        np.array([(row.matched, row.predicted, row.gold) for row in rows], float).reshape(-1, 3)
+        for rows in (a, b)
+    )
+    total_a, total_b = counts_a.sum(axis=0), counts_b.sum(axis=0)
+    scores_a, scores_b = _measures(total_a), _measures(total_b)
+    changes = (counts_b - counts_a)[(counts_a != counts_b).any(axis=1)]
+    exact = 2 ** len(changes) <= trials
+    if exact:
+        trials = 2 ** len(changes)
+    as_wide = np.zeros(3)
+    for exchanged in _exchanges(len(changes), trials, None if exact else seed):
+        moved = exchanged @ changes
+        gaps = np.abs(_measures(total_a + moved) - _measures(total_b - moved))
+        as_wide += (gaps >= np.abs(scores_b - scores_a) - _ROUNDING).sum(axis=0)
+    # A sample counts the real assignment too, so its p-value is never 0.
+    p_values = as_wide / trials if exact else (as_wide + 1) / (trials + 1)
+    precision, recall, f1 = (
+        Difference(left, right, right - left, p_value)
+        for left, right, p_value in np.column_stack([scores_a, scores_b, p_values]).tolist()
+    )
+    return Comparison(precision, recall, f1, len(a), trials, exact)
+
+
+def _measures(counts: NDArray[np.float64]) -> NDArray[np.float64]:
+    """(..., 3) matched, predicted and gold brackets to (..., 3) precision, recall and F1."""
+    matched, predicted, gold = counts[..., :1], counts[..., 1], counts[..., 2]
+    wholes = np.stack([predicted, gold, (predicted + gold) / 2], axis=-1)
+    measures: NDArray[np.float64] = 100 * matched / np.maximum(wholes, 1)
+    return measures
+
+
+def _exchanges(sentences: int, trials: int, seed: int | None) -> Iterator[NDArray[np.float64]]:
+    """Batches of (trials, sentences) zeros and ones: random, or with no seed all in turn."""
+    random = np.random.default_rng(seed)
+    step = max(1, _BATCH_CELLS // max(sentences, 1))
+    for first in range(0, trials, step):
+        numbers = np.arange(first, min(first + step, trials))
+        if seed is None:
+            yield (numbers[:, None] >> np.arange(sentences) & 1).astype(float)
+        else:
+            yield random.integers(2, size=(len(numbers), sentences), dtype=bool).astype(float)

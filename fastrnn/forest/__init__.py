@@ -1,0 +1,1 @@
+"""Batches of trees as columns, and the operations on them: cleaning, binarizing and printing."""

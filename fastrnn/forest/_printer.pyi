@@ -1,0 +1,3 @@
+from fastrnn.forest._columns import Columns
+
+def print_trees(forest: Columns, confidences: bool = False, blank_empty: bool = False) -> bytes: ...

@@ -1,0 +1,1 @@
+"""Drawings of trees: for a terminal, and as HTML, SVG or LaTeX."""

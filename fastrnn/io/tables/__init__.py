@@ -1,0 +1,1 @@
+"""Reading tables, in which each row is a document."""

@@ -1,0 +1,1 @@
+"""Reading bracketed treebanks."""

@@ -1,0 +1,255 @@
+"""Reading bracketed treebanks as they are distributed."""
+
+import os
+import re
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastrnn.errors import InputError
+from fastrnn.forest._reader import TreeReader, new_names
+from fastrnn.forest.brackets import BracketError
+from fastrnn.forest.cleaning import clean
+from fastrnn.forest.forest import Forest
+from fastrnn.io.files import (
+    ROW_LIMIT,
+    Block,
+    FilePath,
+    display_name,
+    files_under,
+    read_blocks,
+    read_lines,
+    suffix_of,
+)
+from fastrnn.io.treebank import dialects
+from fastrnn.io.treebank._layout import COMMENTS, OPENS_SENTENCE, find_blocks
+from fastrnn.tree.tree import Tree
+
+SUFFIXES = (".mrg", ".parse", ".tree", ".trees", ".ptb", ".psd", ".penn")
+_BACKUPS = ("~", ".bak", ".orig")
+_READ_SIZE, _SNIFFED = 1 << 18, 1 << 12
+_ONLY_BRACKETS = "convert it to continuous trees in Penn Treebank brackets"
+# Forests that follow each other number their names alike, until there are this many.
+_MOST_NAMES = 1 << 13
+
+OnMalformed = Callable[[InputError], object] | None
+
+
+class Batch(NamedTuple):
+    """Trees of one file, and the line that each starts on."""
+
+    forest: Forest
+    name: str
+    lines: NDArray[np.int64]
+
+
+def read_trees(
+    path: FilePath,
+    *,
+    function_tags: bool = False,
+    skip_malformed: bool = False,
+    encoding: str | None = None,
+) -> list[Tree]:
+    """Read a treebank file, or all those in a folder, as cleaned trees rooted at TOP.
+
+    Traces, markup and co-indices are removed, and function tags unless `function_tags` is set. A
+    malformed tree raises `InputError` with its file and line; with `skip_malformed` it is left out,
+    and one warning gives the count.
+    """
+    skipped: list[InputError] = []
+    batches = read_forests(
+        [path],
+        function_tags=function_tags,
+        on_malformed=skipped.append if skip_malformed else None,
+        encoding=encoding,
+    )
+    trees = [tree for batch in batches for tree in batch.forest.trees()]
+    if skipped:
+        warnings.warn(f"malformed trees skipped: {len(skipped)}; first {skipped[0]}", stacklevel=2)
+    return trees
+
+
+def read_forests(
+    paths: Iterable[FilePath],
+    *,
+    cleaned: bool = True,
+    function_tags: bool = False,
+    on_malformed: OnMalformed = None,
+    encoding: str | None = None,
+) -> Iterator[Batch]:
+    """The trees of some files and folders, a batch at a time: cleaned, or as they are written.
+
+    `on_malformed` is told of each bad tree. Without it, the first is raised after those before it.
+    """
+    for path in paths:
+        for file in treebank_files(os.fspath(path), encoding):
+            reader = FileReader(display_name(file), on_malformed)
+            # A small file makes one batch, but a pipe's trees are passed on as they come.
+            least = _READ_SIZE // 2 if os.path.isfile(file) else 0
+            batches = reader.read(file_blocks(file, encoding), least)
+            yield from cleaned_batches(batches, function_tags) if cleaned else batches
+
+
+def cleaned_batches(batches: Iterable[Batch], function_tags: bool) -> Iterator[Batch]:
+    for written, name, lines in batches:
+        forest, kept = clean(written, function_tags=function_tags)
+        if len(forest):
+            yield Batch(forest, name, lines[kept])
+
+
+def file_blocks(path: FilePath, encoding: str | None) -> Iterator[Block]:
+    """The lines of a treebank, many at a time."""
+    for block in read_blocks(path, encoding=encoding, size=_READ_SIZE, line_limit=ROW_LIMIT):
+        if block.refused:
+            place = f"{display_name(path)}, line {block.refused[0]}"
+            raise InputError(f"{place}: it is longer than {ROW_LIMIT >> 20} MiB")
+        yield block
+
+
+class FileReader:
+    """Reads the trees of one file as they are written. `failed_parses` is as for a `Mender`."""
+
+    def __init__(
+        self, name: str, on_malformed: OnMalformed = None, *, failed_parses: bool = False
+    ) -> None:
+        self.name, self.on_malformed = name, on_malformed
+        self.mend = dialects.Mender(failed_parses=failed_parses)
+        self.names, self.warned = new_names(), False
+
+    def read(self, blocks: Iterable[Block], least: int = 0) -> Iterator[Batch]:
+        """The first batch waits for `least` characters, or for the end."""
+        # The last tree that has been seen may go on, so it is held until another starts.
+        held: list[str] = []
+        first_line, size, enough = 1, 0, least
+        for block in chain(blocks, [None]):
+            if block and block.first_line == 1:
+                self._check_format(block.text)
+            held.append(block.text if block else "\n")
+            size += len(held[-1])
+            if block and size < enough:
+                continue
+            text = "".join(held)
+            line_starts, cuts, unclosed, comments = find_blocks(text)
+            if any("(" in text[start:end] for start, end in comments):
+                text = dialects.without_markup(text)
+                line_starts, cuts, unclosed, comments = find_blocks(text)
+            text = self._blanked(text, comments, first_line)
+            if not block and unclosed > 0:
+                cuts[-1:] = _cuts_by_margin(text, cuts[-1])
+            if not block or not cuts:
+                cuts.append(len(text))
+            yield from self._read_blocks(text, cuts, first_line, line_starts)
+            first_line += int(np.searchsorted(line_starts, cuts[-1]))
+            held = [text[cuts[-1] :]]
+            size = len(held[0])
+            enough = 2 * size if size > _READ_SIZE else 0
+
+    def _check_format(self, start: str) -> None:
+        if kind := dialects.other_format(start[:_SNIFFED]):
+            raise InputError(f"{self.name}: this is {kind}; {_ONLY_BRACKETS}")
+
+    def _blanked(self, text: str, comments: list[tuple[int, int]], first_line: int) -> str:
+        """The text with spaces for its comments. The file's first that holds a tree is named."""
+        parts: list[str] = []
+        last = 0
+        for start, end in comments:
+            if not self.warned and dialects.holds_tree(text[start:end]):
+                self.warned, line = True, first_line + text.count("\n", 0, start)
+                message = "this comment holds a tree; comments are not read"
+                warnings.warn(f"{self.name}, line {line}: {message}", stacklevel=2)
+            parts += text[last:start], " " * (end - start)
+            last = end
+        return "".join([*parts, text[last:]])
+
+    def _read_blocks(
+        self, text: str, cuts: list[int], first_line: int, line_starts: NDArray[np.int32]
+    ) -> Iterator[Batch]:
+        """The trees between each cut and the next."""
+
+        def lines_of(places: NDArray[np.int32] | list[int]) -> NDArray[np.int64]:
+            return np.searchsorted(line_starts, places, "right").astype(np.int64) + first_line - 1
+
+        def finished() -> Iterator[Batch]:
+            if reader.trees:
+                forest, lines = Forest(**reader.fields()), lines_of(reader.tree_places())
+                if (tree := dialects.first_discontinuous(forest)) is not None:
+                    cause = f"this is discbracket, for discontinuous trees; {_ONLY_BRACKETS}"
+                    raise InputError(f"{self.name}, line {lines[tree]}: {cause}")
+                yield Batch(forest, self.name, lines)
+                reader.trees = 0
+
+        if len(self.names.strings) > _MOST_NAMES:
+            self.names = new_names()
+        reader = TreeReader(text, self.names)
+        for start, end in pairwise(cuts):
+            try:
+                reader.read(start, end)
+                continue
+            except BracketError as error:
+                cause, (first, line) = str(error), lines_of([start, error.place]).tolist()
+            yield from finished()
+            if batch := self._mended(text[start:end], first):
+                yield batch
+                continue
+            context = f" (in the tree that starts on line {first})" if line > first else ""
+            fault = InputError(f"{self.name}, line {line}: {cause}{context}")
+            if self.on_malformed is None:
+                raise fault
+            self.on_malformed(fault)
+        yield from finished()
+
+    def _mended(self, text: str, first_line: int) -> Batch | None:
+        if (mended := self.mend(text)) == text:
+            return None
+        reader = TreeReader(mended, self.names)
+        try:
+            reader.read(0, len(mended))
+        except BracketError:
+            return None
+        ends = [found.start() for found in re.finditer("\n", mended)]
+        lines = first_line + np.searchsorted(ends, reader.tree_places()).astype(np.int64)
+        return Batch(Forest(**reader.fields()), self.name, lines)
+
+
+def _cuts_by_margin(text: str, start: int) -> list[int]:
+    """Where trees start in a last block that is not closed.
+
+    With no wrapper to show where the next tree starts, an unclosed tree has swallowed the rest of
+    the file. Only the margin can part them.
+    """
+    first_line = text[start : text.index("\n", start)]
+    if OPENS_SENTENCE.match(first_line.lstrip()):
+        return [start]
+    indent = len(first_line) - len(first_line.lstrip())
+    starts = re.compile(rf"^[^(\n]{{0,{indent}}}\(", re.MULTILINE).finditer(text, start)
+    return sorted({start, *(found.start() for found in starts)})
+
+
+def treebank_files(path: str, encoding: str | None) -> list[str]:
+    if not os.path.isdir(path):
+        return [path]
+    files = [file for file in files_under(path) if _is_treebank(file, encoding)]
+    if not files:
+        raise InputError(f"{path}: the folder holds no treebank files")
+    return files
+
+
+def _is_treebank(file: str, encoding: str | None) -> bool:
+    """Whether a file found in a folder has a treebank's suffix, or starts with a tree."""
+    if suffix_of(file) in SUFFIXES:
+        return True
+    if file.endswith(_BACKUPS) or not os.path.isfile(file):
+        return False
+    # A treebank in an unexpected encoding must be reported by the reader, not passed over here.
+    for attempt in (encoding, "latin-1"):
+        try:
+            lines = (dialects.without_markup(x).strip() for x in read_lines(file, encoding=attempt))
+            first = next((line for line in lines if line and not line.startswith(COMMENTS)), "")
+        except InputError:
+            continue
+        return re.match(r"\(\s*[^\s()]*\s*(\(|$)", first) is not None
+    return False

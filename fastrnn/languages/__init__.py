@@ -1,0 +1,1 @@
+"""What the tokenizer, the sentence splitter and the head rules know of each language."""

@@ -1,3 +1,0 @@
-from fastrnn.tree._columns import Columns
-
-def print_trees(forest: Columns, confidences: bool = False, blank_empty: bool = False) -> bytes: ...

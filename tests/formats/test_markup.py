@@ -1,0 +1,200 @@
+import html
+import random
+import re
+from itertools import pairwise
+
+import pytest
+
+from fastrnn.errors import InputError
+from fastrnn.io.splitting import split_documents, split_marked_up
+
+MARKDOWN = """\
+---
+title: Left out
+---
+Bees &amp; wasps
+================
+
+## 2. Keep a **hive** ##
+
+Read [the *guide*](/the "the") first. Run `` hive add -n 2. Go `` now, \\*gently\\*.
+See <https://b.example/x%20y>.[^1] ![A hive](hive.png)
+
+```sh
+left out
+```
+
+    left out too
+
+$$
+e = 1
+$$
+
+1. 1
+2. [x] buy ~~two~~ frames
+   > - wax from <b>the</b><!-- no --> `shop
+   >   --all`'s shelf
+
+| Month | Month |
+|---|---|
+| May \\| June | <code>a  b</code><br><br>so |
+
+<div>Honey
+<script>left out</script> &eacute;clair</div>
+
+[guide]: https://c.example
+"""
+HTML = """\
+<!DOCTYPE html><title>Bees &amp; wasps</title><style>p { color: red }</style>
+<h1>Keep a <em>hive</em></h1>
+<p>Read <a href="https://a.example/?a=1&amp;b=2">the
+     guide</a> first. Run <code> hive <b>add</b>
+  -n 2. Go </code>now &lt;gently&gt;<script>if (a < b) go("<p>left out")</script>.
+<pre><code>left out</code></pre><![endif]><!-- left out -->
+<ul><li>caf&#233; wax<li>un<b>capped</b> &eacutetude, AT&T</ul>
+<table><tr><td>May<td>June</table>one<br><br>two <svg><text>left out</text></svg>
+"""
+
+
+def words(found):
+    text, offsets, bounds, _ = found.tokens
+    tokens = [text[start:end] for start, end in offsets]
+    return ["·".join(tokens[first:last]) for first, last in pairwise(bounds)]
+
+
+def rewritten(document, markup):
+    """How the document spells each token that it does not hold as it is."""
+    found = split_documents([document], markup)
+    return {
+        found.tokens.text[a:b]: document[start:end]
+        for (a, b), (start, end) in zip(found.tokens.offsets, found.source_offsets, strict=True)
+        if found.tokens.text[a:b] != document[start:end]
+    }
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_markdown(line_end):
+    document = MARKDOWN.replace("\n", line_end)
+    assert words(split_documents([document], "markdown")) == [
+        "Bees·&·wasps",
+        "2·.·Keep·a·hive",
+        "Read·the·guide·first·.",
+        "Run·hive add -n 2. Go·now·,·*·gently·*·.",
+        "See·https://b.example/x%20y·.",
+        "1",
+        "buy·two·frames",
+        "wax·from·the·shop --all·'s·shelf",
+        "Month",
+        "Month",
+        "May·|·June",
+        "a  b",
+        "so",
+        "Honey·éclair",
+    ]
+    assert rewritten(document, "markdown") == {
+        "&": "&amp;",
+        "*": "\\*",
+        "shop --all": f"shop{line_end}   >   --all",
+        "éclair": "&eacute;clair",
+    }
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_html(line_end):
+    document = HTML.replace("\n", line_end)
+    assert words(split_documents([document], "html")) == [
+        "Bees·&·wasps",
+        "Keep·a·hive",
+        "Read·the·guide·first·.",
+        "Run·hive add -n 2. Go·now·<·gently·>·.",
+        "café·wax",
+        "uncapped·étude·,·AT&T",
+        *["May", "June", "one", "two"],
+    ]
+    assert rewritten(document, "html") == {
+        "&": "&amp;",
+        "hive add -n 2. Go": f"hive <b>add</b>{line_end}  -n 2. Go",
+        "<": "&lt;",
+        ">": "&gt;",
+        "café": "caf&#233;",
+        "uncapped": "un<b>capped",
+        "étude": "&eacutetude",
+    }
+
+
+def test_a_word_is_not_placed_in_a_target_or_a_marker():
+    found = split_documents(["1. 1\n2. [to](to) to"], "markdown")
+    assert found.source_offsets.tolist() == [[3, 4], [9, 11], [17, 19]]
+
+
+PARTS = [
+    *["a", "Bb", "1", "é", "The ", ". ", "&amp;", "&#0;", "&no", "&#", "\\|", "\0", "\xa0", "\t"],
+    *["\n", "\n", "\n\n", "\r", " ", " ", "  \n", "- ", "> ", "# ", "1. ", "|a|b|\n|-|-|\n", "=="],
+    *["**", "~~", "~~~", "[a](b)", "![", "](", "[^1]", "<b>", "<code>", "</code>", "<pre>", "<p>"],
+    *["<br>", "<a@b.c>", "<!--", "-->", "<![", "<script>", "</script>", "</", *"*_`[]()<>|\\"],
+]
+
+
+def random_documents(count):
+    choose = random.Random(1)
+    return ["".join(choose.choices(PARTS, k=choose.randint(0, 16))) for _ in range(count)]
+
+
+@pytest.mark.parametrize("markup", ["markdown", "html"])
+def test_tokens_lie_in_order_over_their_own_letters(markup, count=1500):
+    for document in random_documents(count):
+        found, done = split_documents([document], markup), 0
+        for (a, b), (start, end) in zip(found.tokens.offsets, found.source_offsets, strict=True):
+            assert done <= start < end <= len(document), document
+            written = iter(document[start:end] + html.unescape(document[start:end]))
+            assert all(x in written for x in re.findall(r"\w", found.tokens.text[a:b])), document
+            done = end
+
+
+@pytest.mark.parametrize("markup", [None, "markdown", "html"])
+def test_documents_do_not_affect_each_other(markup):
+    documents = [*random_documents(300), "Ask Dr.", "Lee (now", "or) \r", "", "1. a 2", "3. b"]
+    together, alone = split_documents(documents, markup), []
+    for owner, document in enumerate(documents):
+        found = split_documents([document], markup)
+        alone += [(owner, *each) for each in zip(found.bases, words(found), strict=True)]
+    assert list(zip(together.owners, together.bases, words(together), strict=True)) == alone
+    assert words(split_documents([], markup)) == []
+
+
+def test_batches_of_one_document():
+    whole = split_documents([MARKDOWN], "markdown")
+    batches = list(split_marked_up(MARKDOWN, "markdown", size=40))
+    assert len(batches) > 3
+    assert [sentence for batch in batches for sentence in words(batch)] == words(whole)
+    assert [x for b in batches for x in b.source_offsets.tolist()] == whole.source_offsets.tolist()
+    assert list(split_marked_up("<p> </p>", "html")) == []
+
+
+def test_refusals():
+    with pytest.raises(InputError, match="not 'rst'"):
+        split_documents(["a"], "rst")
+    with pytest.raises(InputError, match="line 3 of the Markdown is nested"):
+        split_documents(["a\n\n" + ">" * 200 + " lost"], "markdown")
+    assert words(split_documents(["- " * 49 + "kept"], "markdown")) == ["kept"]
+
+
+@pytest.mark.parametrize(
+    ("markup", "document", "wanted"),
+    [
+        (
+            "html",
+            "Shut in 1921.<sup>4</sup> Four<sup><a>12</a></sup> mills had 10<sup>3</sup> m<sup>2",
+            ["Shut·in·1921·.·4", "Four·12·mills·had·10·3·m2"],
+        ),
+        ("html", "<ruby>雨<rp>(<rt>ame<rp>)</ruby> fell <video>No player</video>", ["雨·fell"]),
+        ("html", "Run <code>a\x1bb</code>", ["Run·a\ufffdb"]),
+        ("markdown", "\ufeff# Bees\nThey hum", ["Bees", "They·hum"]),
+        ("markdown", '+++\ntitle = "Bees"\n+++\nThey hum', ["They·hum"]),
+        ("markdown", "---\n# draft\ntitle: Bees\n---\nThey hum", ["They·hum"]),
+        ("markdown", "So:\n$$\nx=1\n$$\nAnd:\n  \\[ y_1 \\]\n\n\\[\nz\n\\]", ["So·:", "And·:"]),
+        ("markdown", "See \\[1\\] for $$ or $$", ["See·[·1·]·for·$$·or·$$"]),
+    ],
+)
+def test_what_a_reader_sees(markup, document, wanted):
+    assert words(split_documents([document], markup)) == wanted

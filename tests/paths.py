@@ -1,6 +1,0 @@
-"""Where the tests find their files."""
-
-from pathlib import Path
-
-ROOT = Path(__file__).parents[1]
-STORED = ROOT / "tests" / "compat" / "stored"
