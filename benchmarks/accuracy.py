@@ -24,7 +24,7 @@ from fastrnn.evaluation.scoring import count, summarize
 from fastrnn.modelfile import read_model
 from fastrnn.pipeline import Options, Pipeline
 from fastrnn.text.spelling import plain_form
-from fastrnn.tree import make_tree, phrases_of
+from fastrnn.tree import forest_of, make_tree, phrases_of
 
 LENGTHS = ((1, 10), (11, 20), (21, 40), (41, 1000))
 Trees = Sequence[Tree]
@@ -159,7 +159,14 @@ def other_domains(parser: fastrnn.Parser, folder: Path) -> dict[Path, Trees]:
     for path in sorted(folder.glob("*.mrg")):
         gold = fastrnn.read_trees(path)
         found[path] = parsed(parser, gold)
-        rows.append([path.stem, summarize(count(gold, found[path], ignore=["NML"]).tallies).f1])
+        rows.append(
+            [
+                path.stem,
+                summarize(
+                    count(forest_of(gold), forest_of(found[path]), ignore=["NML"]).tallies
+                ).f1,
+            ]
+        )
     table(["MCTB", "F1"], [*rows, ["mean", float(np.mean([f1 for _, f1 in rows]))]])
     return found
 

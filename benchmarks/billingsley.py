@@ -27,6 +27,7 @@ from fastrnn.modelfile import Model, read_model
 from fastrnn.pipeline import Options, Pipeline
 from fastrnn.training.chart.corpus import Corpus, Examples
 from fastrnn.training.learner import request_of
+from fastrnn.tree import forest_of
 
 LITERAL = (
     "squash=true margin=0 hinge=false every_node=false rival_beam=1 dropout=0 optimizer=sgd "
@@ -77,7 +78,7 @@ def trained(name: str, args: argparse.Namespace) -> Model:
 
 
 def gain(gold: Forest, a: Forest, b: Forest, **measure: object) -> str:
-    f1 = compare(gold.trees(), a, b, **measure).f1
+    f1 = compare(gold, a, b, **measure).f1
     return f"{f1.b:.2f}" + ("" if a is b else f" ({f1.difference:+.2f}, {f1.p_value:.2g})")
 
 
@@ -128,7 +129,7 @@ def main() -> None:
     models = {name: trained(name, args) for name in MODELS}
     print(f"\nThe RBM's share of the score, as dev chose: {models['rbm'].settings['rbm_weight']}")
     trees = fastrnn.read_trees(args.data / ("test.mrg" if args.test else "dev.mrg"))
-    gold = Forest.from_trees(trees)
+    gold = forest_of(trees)
     for name in ("paper", "literal"):
         print(f"\n## {name}")
         plain = {"Baseline": (name, {}, {}), "Beam 8": (name, {"beam": 8}, {})}

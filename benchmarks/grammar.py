@@ -21,9 +21,11 @@ from fastrnn.forest.forest import Forest
 from fastrnn.io.conllu.reader import read_conllu
 from fastrnn.io.conllu.writer import to_conllu
 from fastrnn.io.files import read_lines
+from fastrnn.languages import language_named
 from fastrnn.modelfile import read_model
 from fastrnn.pipeline import Options, Pipeline
-from fastrnn.text.request import Request, from_strings
+from fastrnn.text.request import Request
+from fastrnn.tree import forest_of, trees_of
 
 RUNS, BATCH_SENTENCES, TAGS_SHOWN = 15, 500, 8
 # spaCy's tokenizer, tagger and parser. Its first pass fills its caches, and is not counted.
@@ -52,7 +54,7 @@ def paragraphs_of(path: str) -> list[list[str]]:
 
 
 def parses(parser: fastrnn.Parser, gold: Forest) -> Forest:
-    return Forest.from_trees(parser.parse_many([t.leaves() for t in gold.trees()], threads=1))
+    return forest_of(parser.parse_many([t.leaves() for t in trees_of(gold)], threads=1))
 
 
 def dependency_accuracy(model: str, path: str) -> None:
@@ -63,14 +65,14 @@ def dependency_accuracy(model: str, path: str) -> None:
     print("input          UAS    LAS   UPOS  word F1")
     for name, found in (
         ("gold tokens", parses(parser, gold)),
-        ("raw text", Forest.from_trees(parser.parse_text(text, threads=1))),
+        ("raw text", forest_of(parser.parse_text(text, threads=1))),
     ):
         s = score_attachment(gold, found)
         print(f"{name:11} {s.uas:6.2f} {s.las:6.2f} {s.upos_accuracy:6.2f} {s.word_f1:8.2f}")
 
 
 def function_accuracy(model: str, path: str) -> None:
-    gold = Forest.from_trees(fastrnn.read_trees(path, function_tags=True))
+    gold = forest_of(fastrnn.read_trees(path, function_tags=True))
     total, each = count_function_tags(gold, parses(fastrnn.load(model, function_tags=True), gold))
     print(f"\n{path}: {total.gold:,} function tags on phrases that are otherwise right")
     rows = [("all", total), *list(each.items())[:TAGS_SHOWN]]
@@ -80,7 +82,7 @@ def function_accuracy(model: str, path: str) -> None:
 def seconds(pipeline: Pipeline, sentences: list[str]) -> float:
     """The CPU time to tokenize, parse and write: CoNLL-U with dependencies, or else brackets."""
     start = time.process_time()
-    forest = pipeline.parse(Request(from_strings(sentences)))
+    forest = pipeline.parse(Request(pipeline.language.tokenize_strings(sentences)))
     if forest.heads is None:
         forest.brackets()
     else:
@@ -90,7 +92,10 @@ def seconds(pipeline: Pipeline, sentences: list[str]) -> float:
 
 def speed(model: str, path: str, spacy: str | None) -> None:
     sentences = [sentence for paragraph in paragraphs_of(path) for sentence in paragraph]
-    tokens, file = len(from_strings(sentences).offsets), read_model(model, widen=False)
+    tokens, file = (
+        len(language_named("english").tokenize_strings(sentences).offsets),
+        read_model(model, widen=False),
+    )
     pipelines = {
         "trees": Pipeline(file, Options()),
         "trees and function tags": Pipeline(file, Options(function_tags=True)),

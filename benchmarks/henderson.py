@@ -20,6 +20,7 @@ from fastrnn.ssn.engine import SsnEngine
 from fastrnn.ssn.model import SsnModel
 from fastrnn.ssn.reranking import best_of
 from fastrnn.training.learner import request_of
+from fastrnn.tree import forest_of
 
 METHOD = """
 Each network has 80 units and is trained on MASC train with its gold tags, once. Its best pass is
@@ -111,7 +112,7 @@ class Experiment:
             path.with_suffix(".part").write_text(json.dumps(rows))
             path.with_suffix(".part").replace(path)
         owners, scores, lines = zip(*json.loads(path.read_text()), strict=True)
-        forest = Forest.from_trees(map(fastrnn.Tree.from_string, lines))
+        forest = forest_of(map(fastrnn.Tree.from_string, lines))
         return replace(forest, owners=np.array(owners, np.int32), scores=np.array(scores))
 
     def parses(self, name: str, reranker: str | None = None) -> tuple[Forest, Forest]:
@@ -120,12 +121,12 @@ class Experiment:
         scores = lists.scores
         if reranker:
             ssn = SsnEngine(SsnModel(read_model(self.model(reranker))), 1, exact=False)
-            scores = ssn.scores(request_of(Forest.from_trees(self.dev)), lists)
+            scores = ssn.scores(request_of(forest_of(self.dev)), lists)
         return best_of(lists, scores), best_of(lists, scores + lists.scores)
 
     def gain(self, first: Forest, second: Forest) -> list[str]:
         """The change in F1, and its p-value."""
-        f1 = compare(self.dev, first.trees(), second.trees()).f1
+        f1 = compare(forest_of(self.dev), first, second).f1
         return [f"{f1.difference:+.2f}", f"{f1.p_value:.4f}"]
 
 

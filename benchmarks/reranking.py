@@ -15,6 +15,7 @@ from machine import DATA, ROOT, introduce, one_core, table, write_lines
 import fastrnn
 from fastrnn.evaluation.significance import compare
 from fastrnn.modelfile import shipped_models
+from fastrnn.tree import forest_of
 
 
 def gains(dev: list[fastrnn.Tree], models: list[str], reranker: str) -> None:
@@ -27,7 +28,10 @@ def gains(dev: list[fastrnn.Tree], models: list[str], reranker: str) -> None:
     rows = []
     for model in models:
         both = parses(model), parses(model, reranker)
-        scores, gain = (fastrnn.evaluate(dev, trees).f1 for trees in both), compare(dev, *both).f1
+        scores, gain = (
+            (fastrnn.evaluate(dev, trees).f1 for trees in both),
+            compare(*map(forest_of, (dev, *both))).f1,
+        )
         rows.append([f"`{model}`", *scores, f"{gain.difference:+.2f}", f"{gain.p_value:.4f}"])
     table(["Model", "F1", "Reranked", "Gain", "p"], rows)
     print(

@@ -21,10 +21,11 @@ from fastrnn.chart._forward import STAGE_NAMES
 from fastrnn.chart.engine import ChartEngine
 from fastrnn.chart.search import Search
 from fastrnn.io.files import read_blocks
+from fastrnn.languages.english.tokenizer import tokenize
 from fastrnn.modelfile import read_model
 from fastrnn.nn._products import Matrix
 from fastrnn.text.request import Request
-from fastrnn.text.tokenizer import line_ranges, tokenize
+from fastrnn.text.tokenizer import line_ranges
 
 
 def multiply_add_seconds() -> float:

@@ -16,8 +16,9 @@ from typing import NamedTuple
 
 import fastrnn
 from fastrnn.io.files import read_lines, read_text
-from fastrnn.text.sentences import split_sentences
-from fastrnn.text.tokenizer import line_ranges, tokenize
+from fastrnn.languages.english.sentences import split_sentences
+from fastrnn.languages.english.tokenizer import tokenize
+from fastrnn.text.tokenizer import line_ranges
 
 METHOD = """\
 Each dev tree's words are looked for in the documents, in order, ignoring white space and the style

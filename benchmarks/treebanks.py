@@ -15,6 +15,7 @@ from fastrnn.evaluation.scoring import count
 from fastrnn.forest.binarize import binary_spans
 from fastrnn.forest.cleaning import clean
 from fastrnn.io.treebank.reader import Batch, read_forests
+from fastrnn.tree import trees_of
 
 RUNS = 5
 
@@ -48,7 +49,7 @@ def main(path: str, other: str | None = None) -> None:
         "read as written": lambda: sum(1 for _ in read(path)),
         "clean": lambda: [clean(forest) for forest in written],
         "print": lambda: [forest.brackets() for forest in cleaned],
-        "make Trees": lambda: [forest.trees() for forest in cleaned],
+        "make Trees": lambda: [trees_of(forest) for forest in cleaned],
         "binary spans": lambda: [binary_spans(forest) for forest in cleaned],
         "score": lambda: [count(forest, forest) for forest in cleaned],
     }

@@ -6,13 +6,12 @@ from typing import TYPE_CHECKING
 from fastrnn.errors import FastrnnError, InputError
 
 if TYPE_CHECKING:
-    from fastrnn.evaluation.scoring import evaluate
-    from fastrnn.io.treebank.reader import read_trees
+    from fastrnn.measures import complexity
     from fastrnn.parser import Parser, load
-    from fastrnn.syntax.measures import complexity
-    from fastrnn.syntax.pattern import Pattern
+    from fastrnn.patterns import Pattern
     from fastrnn.training import train
     from fastrnn.tree import Tree
+    from fastrnn.treebanks import evaluate, read_trees
 
 __version__ = "0.1.0"
 __all__ = [
@@ -32,12 +31,12 @@ __all__ = [
 _HOMES = {
     "Parser": "parser",
     "load": "parser",
-    "Pattern": "syntax.pattern",
-    "complexity": "syntax.measures",
+    "Pattern": "patterns",
+    "complexity": "measures",
     "train": "training",
     "Tree": "tree",
-    "evaluate": "evaluation.scoring",
-    "read_trees": "io.treebank.reader",
+    "evaluate": "treebanks",
+    "read_trees": "treebanks",
 }
 
 if not TYPE_CHECKING:

@@ -15,10 +15,10 @@ from numpy.typing import NDArray
 from fastrnn.base.arrays import Floats, Tensors
 from fastrnn.base.atomic import replacing
 from fastrnn.base.blas import has_room
-from fastrnn.base.pickling import NamedState
+from fastrnn.base.settings import S, SettingError, changed
 from fastrnn.errors import InputError
+from fastrnn.migrations import FORMAT_VERSION, pickled_model, upgrade_model
 
-FORMAT_VERSION = 3
 STATE = "training."
 _KEY = "fastrnn"
 _SCALES = ":scales"
@@ -30,7 +30,7 @@ LARGEST_WEIGHT = 1e4
 
 
 @dataclass
-class Model(NamedState):
+class Model:
     """Everything in a model file.
 
     `compact` stores the look-up tables that it names in int8 and other tensors in float16. In
@@ -48,14 +48,24 @@ class Model(NamedState):
     source: str = "the model"
     format: int = FORMAT_VERSION  # of the file that it was read from
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state if "format" in state else pickled_model(state))
+
+    def settings_as(self, defaults: S) -> S:
+        """The settings that the dataclass `defaults` has fields for, checked."""
+        try:
+            return changed(defaults, self.settings)
+        except SettingError as error:
+            raise self.refuse(str(error)) from None
+
     def refuse(self, cause: str) -> InputError:
         """The error for a model whose parts do not fit."""
         return InputError(f"{self.source}: not a valid model: {cause}")
 
     @property
     def language(self) -> str:
-        """The code of the language whose tokenizer, splitter and head rules go with the model."""
-        return str(self.settings.get("language", "en"))
+        """The name of the language whose tokenizer, splitter and head rules go with the model."""
+        return str(self.settings.get("language", "english"))
 
     def tensor_names(self) -> set[str]:
         """The names of the tensors, without those that hold an int8 table's scales."""
@@ -215,7 +225,9 @@ def read_model(model: str | os.PathLike[str], *, widen: bool = True) -> Model:
             f"{name}: the model has format {version}, and this fastrnn reads up to "
             f"{FORMAT_VERSION}; upgrade fastrnn"
         )
-    if version not in (1, 2, 3) or header.pop("checksum", None) != _checksum(header, stored):
+    if version not in range(1, FORMAT_VERSION + 1) or header.pop("checksum", None) != _checksum(
+        header, stored
+    ):
         raise InputError(f"{name}: the model file is damaged: its checksum is wrong")
     compact = sorted(key for key, tensor in stored.items() if tensor.dtype == np.int8)
     if (
@@ -234,6 +246,5 @@ def read_model(model: str | os.PathLike[str], *, widen: bool = True) -> Model:
             key: x if key in compact else np.asarray(x, np.float32) for key, x in stored.items()
         }
         tensors = _widened(floats) if widen else floats
-    return Model(
-        header["kind"], tensors=tensors, compact=compact, source=name, format=version, **sections
-    )
+    facts = {"kind": header["kind"], "compact": compact, "source": name, "format": version}
+    return Model(tensors=tensors, **upgrade_model(sections | facts))

@@ -14,6 +14,8 @@ from fastrnn.forest.brackets import escape_label
 from fastrnn.forest.forest import Forest
 from fastrnn.io.documents import BATCH_CHARACTERS, Document, Piece, batched
 from fastrnn.io.splitting import check_markup
+from fastrnn.languages import Language
+from fastrnn.migrations import PICKLE_VERSION, check_version, upgrade_model
 from fastrnn.modelfile import Model, read_model, shipped_models, write_model
 from fastrnn.pipeline import Options, Pipeline
 from fastrnn.text.request import (
@@ -22,10 +24,9 @@ from fastrnn.text.request import (
     Span,
     checked_spans,
     checked_strings,
-    from_strings,
     from_words,
 )
-from fastrnn.tree import Tree
+from fastrnn.tree import Tree, trees_of
 
 _TOKEN_CHARACTERS = 5  # what a token counts for in the size of a batch
 
@@ -88,9 +89,14 @@ def _warn_of_pieces(request: Request) -> Request:
     return request
 
 
-def _one(sentence: _Sentence, tags: Sequence[str] | None, spans: Iterable[Span] | None) -> Request:
+def _one(
+    language: Language,
+    sentence: _Sentence,
+    tags: Sequence[str] | None,
+    spans: Iterable[Span] | None,
+) -> Request:
     if isinstance(sentence, str):
-        tokens = from_strings([sentence])
+        tokens = language.tokenize_strings([sentence])
     else:
         tokens = from_words([checked_strings(sentence)])
     length = len(tokens.offsets)
@@ -124,7 +130,11 @@ class Parser:
         `tags`, one for each token, come back in the tree and steer the parse. Each half-open
         token range in `spans` is a phrase of the result.
         """
-        return self._pipeline.parse(_warn_of_pieces(_one(sentence, tags, spans))).trees()[0]
+        return trees_of(
+            self._pipeline.parse(
+                _warn_of_pieces(_one(self._pipeline.language, sentence, tags, spans))
+            )
+        )[0]
 
     def nbest(
         self,
@@ -135,7 +145,11 @@ class Parser:
         spans: Iterable[tuple[int, int]] | None = None,
     ) -> list[Tree]:
         """Up to `k` distinct trees for one sentence, best first. `k` is at most 100."""
-        return self._pipeline.parse_nbest(_warn_of_pieces(_one(sentence, tags, spans)), k).trees()
+        return trees_of(
+            self._pipeline.parse_nbest(
+                _warn_of_pieces(_one(self._pipeline.language, sentence, tags, spans)), k
+            )
+        )
 
     def parse_many(
         self, sentences: Iterable[str | Sequence[str]], *, threads: int | None = None
@@ -179,7 +193,7 @@ class Parser:
                 f"parse_documents takes an iterable of texts, not {type(texts).__name__}; "
                 "use parse_text for one document"
             )
-        pieces = _raising_faults(batched(_documents(texts, markup)))
+        pieces = _raising_faults(batched(_documents(texts, markup), self._pipeline.language))
         return _by_document(ordered_map(self._parse_piece, pieces, thread_count(threads)))
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -190,26 +204,46 @@ class Parser:
         return self._pipeline.parse(_warn_of_pieces(request))
 
     def _parse_piece(self, piece: Piece) -> tuple[Piece, list[Tree]]:
-        return piece, piece.parsed(self._forest).forest.trees()
+        return piece, trees_of(piece.parsed(self._forest).forest)
 
     def _parse_chunk(self, chunk: list[_Sentence]) -> list[Tree]:
         strings = [sentence for sentence in chunk if isinstance(sentence, str)]
         lists = [sentence for sentence in chunk if not isinstance(sentence, str)]
-        of_strings = iter(self._forest(Request(from_strings(strings))).trees() if strings else ())
-        of_lists = iter(self._forest(Request(from_words(lists))).trees() if lists else ())
+        tokenize = self._pipeline.language.tokenize_strings
+        of_strings = iter(trees_of(self._forest(Request(tokenize(strings)))) if strings else ())
+        of_lists = iter(trees_of(self._forest(Request(from_words(lists)))) if lists else ())
         return [next(of_strings if isinstance(s, str) else of_lists) for s in chunk]
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        model = self._pipeline.model
-        # Every worker has the shipped models, so their names are enough.
-        shipped = model.source in shipped_models()
-        return _rebuild, (model.source if shipped else model, self._pipeline.options)
+    def __getstate__(self) -> dict[str, Any]:
+        options = {name: _pickled(x) for name, x in vars(self._pipeline.options).items()}
+        return {"version": PICKLE_VERSION, "model": _pickled(self._pipeline.model), **options}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        check_version(state.pop("version"), "parser")
+        values = {name: _unpickled(x) for name, x in state.items()}
+        self._pipeline = _rebuild(values.pop("model"), Options(**values))._pipeline
 
     def __repr__(self) -> str:
         return f"<fastrnn.Parser of {self._pipeline.model.source}>"
 
 
+# Pickles name the class by its public name, which stays when the module moves.
+Parser.__module__ = "fastrnn"
+
+
+def _pickled(value: object) -> object:
+    """A model as plain values. Every worker has the shipped models, so their names are enough."""
+    if isinstance(value, Model):
+        return value.source if value.source in shipped_models() else vars(value)
+    return value
+
+
+def _unpickled(value: Any) -> Any:
+    return Model(**upgrade_model(value)) if isinstance(value, dict) else value
+
+
 def _rebuild(model: Model | str, options: Options) -> Parser:
+    """Parsers that the first two releases pickled name this function."""
     file = read_model(model, widen=False) if isinstance(model, str) else model
     return Parser(Pipeline(file, options))
 
@@ -225,6 +259,7 @@ def load(
     exact: bool = False,
     function_tags: bool = False,
     dependencies: bool = False,
+    encoder: str | os.PathLike[str] | None = None,
 ) -> Parser:
     """Load a shipped model by name, or a model file. A shipped name wins over a file's.
 
@@ -232,6 +267,9 @@ def load(
     switch on Billingsley and Curran's two refinements. `reranker` is an SSN's file, or True for
     the shipped one. `confidence` fills in `Tree.confidence`. `exact` is float32 with no pruning.
     `function_tags` gives labels such as NP-SBJ, and `dependencies` fills in `Tree.dependencies()`.
+    `encoder` is a folder with the model's pretrained transformer, to use in place of Hugging Face.
     """
-    options = Options(beam, rbm, nudge, reranker, confidence, exact, function_tags, dependencies)
+    options = Options(
+        beam, rbm, nudge, reranker, confidence, exact, function_tags, dependencies, encoder
+    )
     return Parser(Pipeline(read_model(path, widen=False).without_checkpoint(), options))

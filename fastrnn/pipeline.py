@@ -8,29 +8,32 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any
 
-from fastrnn.base.pickling import NamedState
+from fastrnn import migrations
+from fastrnn.annotation.shapes import check_layers
 from fastrnn.base.settings import SettingError, whole_number
 from fastrnn.chart import model as chart
 from fastrnn.chart.engine import ChartEngine
 from fastrnn.chart.search import Search
+from fastrnn.encoders import use_pretrained_folder
 from fastrnn.errors import InputError
 from fastrnn.forest.forest import Forest
+from fastrnn.languages import language_named
 from fastrnn.modelfile import Model, read_model, shipped_models
-from fastrnn.text.request import Request
+from fastrnn.text.request import LONGEST_LIST, Engine, Request
 
 if TYPE_CHECKING:
     from fastrnn.ssn.engine import SsnEngine
     from fastrnn.ssn.reranking import Reranker
     from fastrnn.ssn.results import Tags
 
-WIDEST_BEAM, LONGEST_LIST = 256, 100
+WIDEST_BEAM = 256
 SSN_KINDS, SSN_BEAM, SHIPPED_RERANKER = ("gssn", "dssn"), 5, "en-ssn"
 
 
 @dataclass(frozen=True)
-class Options(NamedState):
+class Options:
     """The arguments of `fastrnn.load`."""
 
     beam: int | None = None
@@ -41,14 +44,10 @@ class Options(NamedState):
     exact: bool = False
     function_tags: bool = False
     dependencies: bool = False
+    encoder: str | os.PathLike[str] | None = None
 
-
-class Engine(Protocol):
-    """Whatever parses."""
-
-    def parse(self, request: Request) -> Forest: ...
-
-    def parse_nbest(self, request: Request, count: int) -> Forest: ...
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(migrations.pickled_options(state))
 
 
 def _chart_tags(engine: ChartEngine, request: Request) -> Tags:
@@ -76,7 +75,9 @@ def _first_parser(model: Model, options: Options, reranked: bool) -> ChartEngine
     beam = None if options.beam is None else whole_number("beam", options.beam, 1, WIDEST_BEAM)
     if model.kind == chart.KIND:
         search = Search(beam or 1, options.rbm, options.nudge, options.exact, reranked)
-        return ChartEngine(model, search, with_confidence=options.confidence)
+        engine = ChartEngine(model, search, with_confidence=options.confidence)
+        check_layers(engine.model)
+        return engine
     if model.kind in SSN_KINDS:
         return _ssn_parser(model, beam or SSN_BEAM, options)
     raise model.refuse(f"its kind, {model.kind!r}, is unknown")
@@ -152,8 +153,12 @@ class Pipeline:
 
     def __init__(self, model: Model, options: Options) -> None:
         self.model, self.options = model, options
-        if model.language != "en":
-            raise model.refuse(f"its language, {model.language!r}, is unknown")
+        try:
+            self.language = language_named(model.language)
+        except InputError:
+            raise model.refuse(f"its language, {model.language!r}, is unknown") from None
+        if options.encoder is not None:
+            use_pretrained_folder(model, options.encoder)
         self._engine: Engine
         first: Engine
         if (reranker := _reranker_file(options)) is None:
@@ -169,8 +174,13 @@ class Pipeline:
 
     def parse(self, request: Request) -> Forest:
         """The best tree of each sentence."""
-        return self._engine.parse(request)
+        return self._in_language(self._engine.parse(request))
 
     def parse_nbest(self, request: Request, count: int) -> Forest:
         """Up to `count` distinct trees for each sentence, best first, with their `owners`."""
-        return self._engine.parse_nbest(request, whole_number("nbest", count, 1, LONGEST_LIST))
+        count = whole_number("nbest", count, 1, LONGEST_LIST)
+        return self._in_language(self._engine.parse_nbest(request, count))
+
+    def _in_language(self, forest: Forest) -> Forest:
+        name = self.language.name
+        return forest if forest.language == name else replace(forest, language=name)

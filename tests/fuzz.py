@@ -17,14 +17,15 @@ from pathlib import Path
 import numpy as np
 from support.paths import STORED
 from support.random_patterns import random_pattern, random_tree
+from support.sentences import ENGLISH
 
 import fastrnn
 from fastrnn.forest.binarize import binarize, unbinarize
-from fastrnn.forest.forest import Forest
 from fastrnn.kernels import _kernels
+from fastrnn.languages.english.sentences import split_sentences
 from fastrnn.modelfile import read_model, write_model
-from fastrnn.text.request import Request, from_strings
-from fastrnn.text.sentences import split_sentences
+from fastrnn.text.request import Request
+from fastrnn.tree import forest_of, trees_of
 
 MODELS = sorted((STORED).glob("*.safetensors"))
 TREES = (STORED / "trees.mrg").read_bytes()
@@ -87,7 +88,7 @@ def mutated(rng, content):
 
 def tokenizer(rng, folder):
     text = text_of(rng)
-    offsets = from_strings([text, text_of(rng)]).offsets.ravel()
+    offsets = ENGLISH.tokenize_strings([text, text_of(rng)]).offsets.ravel()
     assert (np.diff(offsets) >= 0).all()
     cut = rng.randint(0, len(text))
     whole, parts = (
@@ -106,7 +107,7 @@ def tree_reader(rng, folder):
     with warnings.catch_warnings(action="ignore"):
         trees = fastrnn.read_trees(folder / "trees", skip_malformed=rng.random() < 0.5)
     for tree in trees:
-        assert unbinarize(binarize(Forest.from_trees([tree]))).trees() == [tree]
+        assert trees_of(unbinarize(binarize(forest_of([tree])))) == [tree]
         assert str(fastrnn.Tree.from_string(str(tree))) == str(tree)
 
 
@@ -160,7 +161,7 @@ def exercise(rng, parser, longest):
         assert parser.parse(words, tags=tags, spans=spans).leaves() == words
         assert parser.nbest(words[:15], rng.randint(1, 12))[-1].leaves() == words[:15]
         assert len(list(parser.parse_many(lines, threads=1))) == len(lines)
-    forest = parser._pipeline.parse(Request(from_strings(lines)))
+    forest = parser._pipeline.parse(Request(ENGLISH.tokenize_strings(lines)))
     assert forest.brackets().count(b"\n") == len(lines)
 
 

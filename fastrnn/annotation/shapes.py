@@ -6,7 +6,8 @@ import re
 from dataclasses import dataclass
 
 from fastrnn.base.arrays import Shapes
-from fastrnn.base.settings import saved_settings, setting
+from fastrnn.base.settings import setting
+from fastrnn.chart.model import ChartModel
 from fastrnn.modelfile import Model
 from fastrnn.nn.dense import dense_shapes
 
@@ -75,10 +76,20 @@ def layer_shapes(model: Model, state_units: int, names: int) -> Shapes:
 
     `names` counts its tags and labels. Two more symbols stand for no node and for an unknown name.
     """
-    widths = saved_settings(Widths(), model)
+    widths = model.settings_as(Widths())
     shapes: Shapes = {}
     if widths.dependency_width:
         shapes |= _dependency_shapes(model, widths, state_units, names + 2)
     if widths.function_width:
         shapes |= _function_shapes(model, widths, state_units, names + 2)
     return shapes
+
+
+def check_layers(parser: ChartModel) -> None:
+    """Refuse a model unless the tensors that its parser does not use are those of its layers."""
+    model = parser.file
+    shapes = layer_shapes(model, parser.encoder.state_units, len(parser.inventory.names))
+    model.check_shapes(shapes)
+    in_int8 = parser.other_tensors.intersection(model.compact) - {SPELLINGS}
+    if extra := sorted(parser.other_tensors - shapes.keys() | in_int8):
+        raise model.refuse(f"tensor {extra[0]!r} has no place in it")

@@ -11,8 +11,6 @@ from fastrnn.errors import InputError
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
 
-    from fastrnn.modelfile import Model
-
 T = TypeVar("T")
 S = TypeVar("S", bound="DataclassInstance")
 
@@ -29,15 +27,9 @@ def setting(
     low: float = 0,
     high: float = 1,
     choices: tuple[str, ...] = (),
-    *,
-    before: T | None = None,
 ) -> T:
-    """A field. A number lies between `low` and `high`; a string is one of `choices`, if given.
-
-    A model or checkpoint that is older than the setting takes `before`, or else `default`.
-    """
+    """A field. A number lies between `low` and `high`; a string is one of `choices`, if given."""
     limits = {"about": about, "low": low, "high": high, "choices": choices}
-    limits["before"] = default if before is None else before
     return dataclasses.field(default=default, metadata=limits)
 
 
@@ -67,19 +59,6 @@ def changed(settings: S, changes: Mapping[str, object]) -> S:
     """A copy with those of `changes` that name its fields, checked. Values may be strings."""
     fields = [field for field in dataclasses.fields(settings) if field.name in changes]
     return dataclasses.replace(settings, **{f.name: _checked(f, changes[f.name]) for f in fields})
-
-
-def values_before(settings: DataclassInstance) -> dict[str, object]:
-    """What each setting is for a file that does not name it."""
-    return {field.name: field.metadata["before"] for field in dataclasses.fields(settings)}
-
-
-def saved_settings(defaults: S, model: Model) -> S:
-    """The settings in a model file, checked."""
-    try:
-        return changed(defaults, values_before(defaults) | model.settings)
-    except SettingError as error:
-        raise model.refuse(str(error)) from None
 
 
 def whole_number(name: str, value: object, low: int, high: int) -> int:

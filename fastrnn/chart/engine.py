@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from fastrnn.annotation.shapes import SPELLINGS
 from fastrnn.base.arrays import Floats, Ints
 from fastrnn.chart import confidence
 from fastrnn.chart._forward import State
@@ -14,9 +13,9 @@ from fastrnn.chart._labels import Chains, Labeller
 from fastrnn.chart._results import Results
 from fastrnn.chart.model import ChartModel
 from fastrnn.chart.packing import pack
-from fastrnn.chart.results import forest_of
+from fastrnn.chart.results import build_forest
 from fastrnn.chart.search import Search
-from fastrnn.encoders.interface import TABLES, TokenStates
+from fastrnn.encoders.interface import TokenStates
 from fastrnn.errors import InputError
 from fastrnn.forest.forest import Forest
 from fastrnn.forest.labels import TOP
@@ -39,9 +38,7 @@ class ChartEngine:
 
     def __init__(self, file: Model, search: Search, *, with_confidence: bool = False) -> None:
         by_decoder = search.exact or search.nudge
-        self.model = model = ChartModel(
-            file.widened(but=() if by_decoder else (*TABLES, SPELLINGS))
-        )
+        self.model = model = ChartModel(file.widened() if by_decoder else file)
         self.search, self.with_confidence = search, with_confidence
         if search.rbm and not model.architecture.rbm_units:
             raise InputError(
@@ -71,7 +68,7 @@ class ChartEngine:
         results = self._results(request)
         labeller = Labeller(self._chains, results, count, self.search.score_labels, False)
         self._run(request, results, labeller, BEAM_FOR_EACH_RESULT * count, None)
-        return forest_of(request, results, self.names, lists=True)[0]
+        return build_forest(request, results, self.names, lists=True)[0]
 
     def parse_with_vectors(self, request: Request) -> tuple[Forest, TokenStates]:
         """`parse` and `encode` at once."""
@@ -101,7 +98,7 @@ class ChartEngine:
         results = self._results(request)
         labeller = Labeller(self._chains, results, 1, self.search.score_labels, False)
         self._run(request, results, labeller, 1, vectors)
-        return forest_of(request, results, self.names)[0]
+        return build_forest(request, results, self.names)[0]
 
     def _with_features(
         self, request: Request, vectors: TokenStates | None
@@ -109,7 +106,7 @@ class ChartEngine:
         results = self._results(request)
         labeller = Labeller(self._chains, results, 1, self.search.score_labels, True)
         self._run(request, results, labeller, 1, vectors)
-        forest, probabilities = forest_of(request, results, self.names, with_probabilities=True)
+        forest, probabilities = build_forest(request, results, self.names, with_probabilities=True)
         assert probabilities is not None
         return forest, confidence.phrase_features(forest, probabilities)
 

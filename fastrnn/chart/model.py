@@ -8,11 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastrnn.annotation.shapes import layer_shapes
 from fastrnn.base.arrays import Shapes, bounds_of
-from fastrnn.base.settings import saved_settings, setting
+from fastrnn.base.settings import setting
 from fastrnn.encoders import encoder_of
-from fastrnn.encoders.interface import Encoder, EncoderSettings
+from fastrnn.encoders.interface import TABLES, Encoder, EncoderSettings
 from fastrnn.forest.binarize import is_intermediate, plain_label
 from fastrnn.modelfile import Model
 from fastrnn.nn.dense import dense_shapes
@@ -101,7 +100,7 @@ class ChartModel:
 
     def __init__(self, model: Model) -> None:
         self.file, self.tensors = model, model.tensors
-        self.architecture = a = saved_settings(Architecture(), model)
+        self.architecture = a = model.settings_as(Architecture())
         self.words, tags = model.strings("words"), model.strings("tags")
         chains = [tuple(chain.split()) for chain in model.strings("chains")]
         phrases = [is_phrase(chain) for chain in chains]
@@ -114,7 +113,8 @@ class ChartModel:
         self.inventory = Inventory(tags, chains)
         self.encoder = encoder_of(a, model)
         shapes = tensor_shapes(a, self.encoder, len(tags), len(chains))
-        shapes |= layer_shapes(model, self.encoder.state_units, len(self.inventory.names))
         model.check_shapes(shapes)
-        if extra := sorted(model.tensor_names() - shapes.keys()):
-            raise model.refuse(f"tensor {extra[0]!r} has no place in it")
+        if matrices := [x for x in model.compact if x in shapes and x not in TABLES]:
+            raise model.refuse(f"tensor {matrices[0]!r} is in int8, but is no look-up table")
+        # These belong to the annotation layers, which check them.
+        self.other_tensors = model.tensor_names() - shapes.keys()

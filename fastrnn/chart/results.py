@@ -12,7 +12,7 @@ from fastrnn.forest.forest import Forest
 from fastrnn.text.request import Request
 
 
-def forest_of(
+def build_forest(
     request: Request,
     results: Results,
     names: Sequence[str],

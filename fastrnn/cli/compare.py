@@ -6,6 +6,7 @@ from dataclasses import asdict
 
 import click
 
+from fastrnn.cli.scored_files import count_file, read_gold
 from fastrnn.cli.treebank import (
     binarized_option,
     encoding_option,
@@ -14,7 +15,6 @@ from fastrnn.cli.treebank import (
     print_lines,
     refuse_shared_input,
 )
-from fastrnn.evaluation.files import count_file, read_gold
 from fastrnn.evaluation.significance import Comparison, compare_tallies
 
 

@@ -11,6 +11,7 @@ from click.core import ParameterSource
 
 from fastrnn.cli import eval_grammar
 from fastrnn.cli.model_options import parse_tokens, search_options
+from fastrnn.cli.scored_files import count_located, read_gold, read_parses
 from fastrnn.cli.treebank import (
     binarized_option,
     encoding_option,
@@ -23,12 +24,11 @@ from fastrnn.errors import InputError
 from fastrnn.evaluation import evalb
 from fastrnn.evaluation.attachment import Attachment
 from fastrnn.evaluation.details import details_of, tables
-from fastrnn.evaluation.files import count_located, read_gold, read_parses
 from fastrnn.evaluation.scoring import Score, count, summarize
 from fastrnn.forest.cleaning import clean
-from fastrnn.forest.forest import Forest
 from fastrnn.io.conllu.reader import is_conllu
 from fastrnn.io.files import display_name, read_lines
+from fastrnn.tree import forest_of, trees_of
 
 _MISMATCHES_SHOWN = 10
 _CAPITALS = ("f1", "uas", "las", "upos")
@@ -93,9 +93,9 @@ def command(
     if predicted is None:
         # A sentence that is too long to be scored is not parsed, but keeps its place.
         limit = scoring["max_length"] or math.inf
-        words = (tree.leaves() if tree.end <= limit else [] for tree in located.forest.trees())
+        words = (tree.leaves() if tree.end <= limit else [] for tree in trees_of(located.forest))
         search["function_tags"] = tagged and eval_grammar.has_function_layer(search["model"])
-        found = Forest.from_trees(parse_tokens(words, **search))
+        found = forest_of(parse_tokens(words, **search))
         counts = count(located.forest, found, **scoring)
     else:
         parses = read_parses(
@@ -137,7 +137,7 @@ def _evalb_report(
     wanted = evalb.read_sentences(read_lines(gold, encoding=encoding), display_name(gold))
     if predicted is None:
         cleaned, kept = clean(wanted)
-        trees = dict(zip(kept.tolist(), cleaned.trees(), strict=True))
+        trees = dict(zip(kept.tolist(), trees_of(cleaned), strict=True))
         words = (trees[i].leaves() if i in trees else [] for i in range(len(wanted)))
         found = evalb.read_sentences(map(str, parse_tokens(words, **search)), "the parses")
     else:

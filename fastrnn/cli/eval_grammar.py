@@ -8,12 +8,13 @@ import click
 
 from fastrnn.base.escaping import printable
 from fastrnn.cli.model_options import parse_tokens
+from fastrnn.cli.scored_files import read_dependencies
 from fastrnn.evaluation.attachment import Attachment, score_attachment
-from fastrnn.evaluation.files import read_dependencies
 from fastrnn.evaluation.function_tags import count_function_tags
 from fastrnn.evaluation.scoring import Counts
 from fastrnn.forest.forest import Forest
 from fastrnn.forest.labels import functions
+from fastrnn.tree import forest_of, trees_of
 
 
 def attachment(
@@ -22,9 +23,9 @@ def attachment(
     """Score a CoNLL-U file, or else the parses of the gold words."""
     gold = read_dependencies(gold_path, encoding=encoding)
     if predicted_path is None:
-        words = (tree.leaves() for tree in gold.forest.trees())
+        words = (tree.leaves() for tree in trees_of(gold.forest))
         parses = parse_tokens(words, dependencies=True, **search)
-        return score_attachment(gold.forest, Forest.from_trees(parses))
+        return score_attachment(gold.forest, forest_of(parses))
     predicted = read_dependencies(predicted_path, encoding=encoding)
 
     def name(*trees: int) -> str:

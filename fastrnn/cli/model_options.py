@@ -22,6 +22,9 @@ model_option = click.option(
 _OPTIONS = (
     model_option,
     threads_option,
+    click.option(
+        "--encoder", metavar="FOLDER", help="Read the model's pretrained transformer from here."
+    ),
     click.option("--beam", type=int, metavar="K", help="Up to 256. Default: 1, or 5 for an SSN."),
     click.option("--rbm", is_flag=True, help="Score parents with the model's RBM too."),
     click.option("--nudge", is_flag=True, help="Nudge the leaves and parse again."),

@@ -8,7 +8,6 @@ import click
 
 from fastrnn.cli.model_options import open_pipeline, search_options
 from fastrnn.cli.reading import corpus_run, read_options
-from fastrnn.errors import FastrnnError
 
 if TYPE_CHECKING:
     from fastrnn.io.sources import Reading
@@ -53,15 +52,4 @@ def command(
     with corpus_run(reading, output, models=[search["model"], search["reranker"]]) as run:
         pipeline, writer = open_pipeline(**search), open_writer(form)
         form.check(pipeline.model, search["function_tags"])
-        # The head waits for the first trees, so that a run that parses nothing leaves nothing.
-        head, begun = writer.head(), False
-        try:
-            for rendered in run.map(writer.render, pipeline, threads, nbest=nbest):
-                run.write(head + writer.place(rendered))
-                head, begun = b"", True
-        except (FastrnnError, KeyboardInterrupt) as error:
-            # The finished part is made a whole file. After Ctrl-C, a pipe might never take it.
-            if begun and (output not in (None, "-") or isinstance(error, FastrnnError)):
-                run.write(writer.tail())
-            raise
-        run.write(head + writer.tail())
+        run.write_all(writer, pipeline, threads, nbest=nbest)

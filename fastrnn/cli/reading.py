@@ -11,11 +11,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from fastrnn.cli.terminal import ProgressBar, is_terminal, typed_lines
+from fastrnn.errors import FastrnnError
 
 if TYPE_CHECKING:
     from fastrnn.forest.forest import Forest
-    from fastrnn.io.documents import Batch
+    from fastrnn.io.documents import ParsedBatch
     from fastrnn.io.sources import Reading
+    from fastrnn.io.writers.interface import Writer
     from fastrnn.pipeline import Pipeline
     from fastrnn.text.request import Request
 
@@ -67,8 +69,9 @@ def read_options(*, trees: bool = False) -> Callable[[Command], Command]:
 class Run:
     """One pass over a corpus. It tells the user of faults and of progress."""
 
-    def __init__(self, reading: Reading, write: Callable[[bytes], None], on_screen: bool) -> None:
-        self.reading, self.write, self.on_screen = reading, write, on_screen
+    def __init__(self, reading: Reading, write: Callable[[bytes], None], to_file: bool) -> None:
+        self.reading, self.write, self.to_file = reading, write, to_file
+        self.on_screen = on_screen = not to_file and is_terminal(sys.stdout)
         sizes = [source.size for source in reading.sources]
         total = None if None in sizes else sum(filter(None, sizes))
         self.bar = ProgressBar(total, shown=is_terminal(sys.stderr) and not on_screen)
@@ -76,7 +79,7 @@ class Run:
 
     def map(
         self,
-        work: Callable[[Batch], R],
+        work: Callable[[ParsedBatch], R],
         pipeline: Pipeline | None,
         threads: int | None,
         *,
@@ -90,8 +93,10 @@ class Run:
         from fastrnn.base.threads import thread_count
         from fastrnn.io.reader import Reader
         from fastrnn.io.streaming import stream
+        from fastrnn.languages import language_named
 
-        reader = Reader(self.reading, cleaned=clean, typed=self._prompt())
+        language = pipeline.language if pipeline else language_named("english")
+        reader = Reader(self.reading, language, cleaned=clean, typed=self._prompt())
         parse = partial(_parse, pipeline, nbest)
         for outcome in stream(reader, parse, work, thread_count(threads)):
             for message in outcome.warnings:
@@ -100,6 +105,24 @@ class Run:
                 self.refuse(message)
             yield from outcome.results
             self.bar.advance(outcome.sentences, outcome.bytes_read)
+
+    def write_all(
+        self, writer: Writer[Any], pipeline: Pipeline | None, threads: int | None, **options: Any
+    ) -> None:
+        """Write the whole output. The options are those of `map`."""
+        # The head waits for the first batch, so that a run that reads nothing leaves nothing.
+        head, begun = writer.head(), False
+        try:
+            for rendered in self.map(writer.render, pipeline, threads, **options):
+                for content in writer.place(rendered):
+                    self.write(head + content)
+                    head, begun = b"", True
+        except (FastrnnError, KeyboardInterrupt) as error:
+            # The finished part is made a whole file. After Ctrl-C, a pipe might never take it.
+            if begun and (self.to_file or isinstance(error, FastrnnError)):
+                self.write(writer.tail(complete=False))
+            raise
+        self.write(head + writer.tail(complete=True))
 
     def refuse(self, message: str) -> None:
         """Name something that is passed over. The run goes on, and its exit status is 1."""
@@ -133,7 +156,7 @@ def corpus_run(
     else:
         check_output(str(output), [*inputs, *reading.folders, *map(locate, filter(None, models))])
     with growing(None if output == "-" else output) as write:
-        run = Run(reading, write, output in (None, "-") and is_terminal(sys.stdout))
+        run = Run(reading, write, output not in (None, "-"))
         try:
             yield run
         finally:

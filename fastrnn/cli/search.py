@@ -13,7 +13,7 @@ from fastrnn.cli.reading import Run, corpus_run, read_options
 from fastrnn.errors import InputError
 
 if TYPE_CHECKING:
-    from fastrnn.io.documents import Batch
+    from fastrnn.io.documents import ParsedBatch
     from fastrnn.io.sources import Reading
     from fastrnn.syntax.search import Search
     from fastrnn.syntax.symbols import Symbols
@@ -76,7 +76,7 @@ def command(
     vocabulary = Vocabulary()
     reuse_free_pages()
 
-    def search(batch: Batch) -> tuple[Batch, Symbols, Search]:
+    def search(batch: ParsedBatch) -> tuple[ParsedBatch, Symbols, Search]:
         symbols = Symbols(batch.forest, vocabulary)
         found = searcher.search(symbols, unique=unique)
         found.counts[batch.forest.lengths == 0] = 0  # A blank line is no sentence.
@@ -102,7 +102,7 @@ def command(
             run.bar.say(f"warning: {warning}")
 
 
-def _report_refusals(run: Run, batch: Batch, found: Search, before: int) -> int:
+def _report_refusals(run: Run, batch: ParsedBatch, found: Search, before: int) -> int:
     """Name each refused tree, and return how many there have been. Too many end the search."""
     from fastrnn.syntax.search import TOO_MUCH_WORK, too_many_ways
 

@@ -16,6 +16,7 @@ from fastrnn.forest.forest import Forest
 from fastrnn.forest.statistics import describe
 from fastrnn.io.files import check_readable
 from fastrnn.io.treebank.reader import read_forests, treebank_files
+from fastrnn.tree import trees_of
 
 encoding_option = click.option(
     "--encoding", metavar="NAME", help="The files' encoding, if not UTF-8 or marked UTF-16."
@@ -139,7 +140,7 @@ def _print_draw(forests: Iterator[Forest], style: str) -> None:
     """Draw trees as they are written, traces and function tags included."""
     from fastrnn.io.pictures.files import WRITERS
 
-    trees = (tree for forest in forests for tree in forest.trees() if tree.end)
+    trees = (tree for forest in forests for tree in trees_of(forest) if tree.end)
     if style == "pretty":
         print_lines(tree.pretty() + "\n" for tree in trees)
         return

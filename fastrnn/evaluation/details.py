@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from fastrnn.base.escaping import printable
-from fastrnn.evaluation.files import Located
-from fastrnn.evaluation.scoring import Counts, percent, summarize
+from fastrnn.evaluation.scoring import Counts, Located, percent, summarize
 
 Details = dict[str, list[dict[str, Any]]]
 

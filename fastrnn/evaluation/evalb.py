@@ -21,7 +21,7 @@ from fastrnn.forest.cleaning import renamed
 from fastrnn.forest.forest import Forest
 from fastrnn.io.files import display_name, read_lines
 from fastrnn.io.treebank.dialects import is_failed_parse
-from fastrnn.tree import Tree, phrases_of
+from fastrnn.tree import Tree, phrases_of, trees_of
 
 _VALID, _ERROR, _SKIP = range(3)
 _RULE = "=" * 76
@@ -134,7 +134,7 @@ def report(
     errors, limit = 0, parameters.numbers["MAX_ERROR"]
     # SPMRL's evalb, the one that takes features, also compares tags without their functions.
     spmrl = any(map(_FEATURES.search, [*gold.names, *test.names]))
-    sides = (renamed(forest, partial(_FEATURES.sub, "")).trees() for forest in (gold, test))
+    sides = (trees_of(renamed(forest, partial(_FEATURES.sub, ""))) for forest in (gold, test))
     for number, pair in enumerate(zip(*sides, strict=False), 1):
         kept = _kept_words(pair, parameters)
         wanted, found = (

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,12 +15,19 @@ from fastrnn.forest.brackets import quote, visible_form
 from fastrnn.forest.cleaning import keep_words, renamed
 from fastrnn.forest.forest import Forest
 from fastrnn.forest.labels import TOP, TRACE, WRAPPERS, category, without_indices
-from fastrnn.tree import Tree
-
-Trees = Forest | Iterable[Tree]
 
 _DELETED = frozenset({TOP, ",", ":", "``", "''", "."})
 _SAME_LABEL = {"PRT": "ADVP"}
+
+
+class Located(NamedTuple):
+    """Trees, with the file and first line of each."""
+
+    forest: Forest
+    places: list[tuple[str, int]]
+
+    def place(self, index: int) -> str:
+        return "{}, line {}".format(*self.places[index])
 
 
 class Tally(NamedTuple):
@@ -67,30 +74,16 @@ class Counts(NamedTuple):
     names: set[str]  # the labels and tags of either side, and their categories
 
 
-def evaluate(
-    gold: Trees,
-    predicted: Trees,
-    *,
-    max_length: int | None = None,
-    binarized: bool = False,
-    function_tags: bool = False,
-) -> Score:
-    """Score predicted trees against gold ones. Raises `InputError` if they do not line up.
-
-    max_length: score only sentences of up to this many tokens, punctuation included.
-    binarized: score the unlabelled brackets of the binarized trees, punctuation included.
-    function_tags: compare labels with their function tags.
-    """
-    tallies = count(
-        gold, predicted, max_length=max_length, binarized=binarized, function_tags=function_tags
-    ).tallies
+def score_forests(gold: Forest, predicted: Forest, **options: Any) -> Score:
+    """The score of parses that have the gold words. The options are those of `count`."""
+    tallies = count(gold, predicted, **options).tallies
     refuse_mismatches(tallies)
     return summarize(tallies)
 
 
 def count(
-    gold: Trees,
-    predicted: Trees,
+    gold: Forest,
+    predicted: Forest,
     *,
     max_length: int | None = None,
     binarized: bool = False,
@@ -102,7 +95,7 @@ def count(
 
     `name` says what a message calls a sentence, given its number from 1.
     """
-    gold, predicted = _without_traces(gold, "gold"), _without_traces(predicted, "predicted")
+    gold, predicted = _without_traces(gold), _without_traces(predicted)
     mismatches = _mismatches(gold, predicted)
     if len(gold) != len(predicted):
         raise InputError(_unequal_counts(len(gold), len(predicted), mismatches, name))
@@ -186,16 +179,7 @@ def summarize(tallies: Sequence[Tally]) -> Score:
     )
 
 
-def _without_traces(trees: Trees, side: str) -> Forest:
-    if not isinstance(trees, Forest):
-        if isinstance(trees, Tree) or not isinstance(trees, Iterable):
-            raise InputError(f"{side} must be a list of trees, not a {type(trees).__name__}")
-        trees = list(trees)
-        for tree in trees:
-            if not isinstance(tree, Tree):
-                kind = type(tree).__name__
-                raise InputError(f"{side} must be a list of trees, but holds a {kind}")
-        trees = Forest.from_trees(trees)
+def _without_traces(trees: Forest) -> Forest:
     forest = renamed(trees, str)
     traces = forest.named(TRACE.__eq__)[forest.tags]
     return keep_words(forest, ~traces) if traces.any() else forest

@@ -4,7 +4,7 @@ If two parsers are equally good, it makes no difference which of them produced e
 parse. The p-value is the share of such exchanges that leave a gap at least as wide as the real one.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from fastrnn.errors import InputError
 from fastrnn.evaluation.scoring import Tally, count, refuse_mismatches
-from fastrnn.tree import Tree
+from fastrnn.forest.forest import Forest
 
 # Trials times sentences in one matrix product: 8 MB.
 _BATCH_CELLS = 1 << 20
@@ -43,9 +43,9 @@ class Comparison:
 
 
 def compare(
-    gold: Iterable[Tree],
-    a: Iterable[Tree],
-    b: Iterable[Tree],
+    gold: Forest,
+    a: Forest,
+    b: Forest,
     *,
     binarized: bool = False,
     max_length: int | None = None,
@@ -53,7 +53,6 @@ def compare(
     seed: int = 0,
 ) -> Comparison:
     """Test whether two parsers' scores on the same sentences differ by more than chance."""
-    gold = list(gold)
     first, second = (
         count(gold, parses, binarized=binarized, max_length=max_length).tallies for parses in (a, b)
     )

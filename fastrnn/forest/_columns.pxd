@@ -72,7 +72,7 @@ cdef inline int count_in(Letters text, int start, int end, char wanted) noexcept
 
 cdef class Columns:
     cdef readonly tuple names
-    cdef readonly str text
+    cdef readonly str text, language
     cdef readonly int trees, tokens, phrases
     cdef int *data[<int>COLUMNS]  # NULL for a column that is absent
     cdef object memory

@@ -7,6 +7,7 @@ LAYOUT: list[tuple[str, str, tuple[int, ...]]]
 class Columns:
     names: tuple[str, ...]
     text: str
+    language: str
     trees: int
     tokens: int
     phrases: int

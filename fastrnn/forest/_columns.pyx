@@ -8,7 +8,7 @@ from libc.string cimport memcpy
 
 import numpy as np
 
-from fastrnn.base.pickling import PICKLE_VERSION, check_version
+from fastrnn.migrations import PICKLE_VERSION, check_version
 
 # The name, type and shape of a row of each column. `Forest` says what they mean.
 LAYOUT = [
@@ -62,6 +62,7 @@ cdef class Columns:
     def __init__(self, dict fields not None):
         cdef int column
         self.names, self.text, self.memory = tuple(fields["names"]), fields["text"], fields
+        self.language = fields.get("language", "english")
         for name in self.names:
             if not isinstance(name, str):
                 raise TypeError(f"a forest's names are strings, and {name!r} is not")
@@ -115,7 +116,7 @@ cdef class Columns:
         cdef Columns part = Columns.__new__(Columns)
         cdef Py_ssize_t total = 0, row
         cdef int column
-        part.names, part.text = self.names, self.text
+        part.names, part.text, part.language = self.names, self.text, self.language
         part.trees, part.tokens, part.phrases = 1, last - first, bottom - top
         # Each column starts at an even int, which aligns those of 64 bits.
         for column in range(COLUMNS):
@@ -308,6 +309,9 @@ def join(list parts):
         raise OverflowError("a forest holds less than 2 ** 31 characters")
     whole.tokens, whole.phrases = tokens, phrases
     fields = {"text": "".join([part.text for part in parts])}
+    for part in parts:
+        if part.language != "english":
+            fields["language"] = part.language
     for column, (name, kind, shape) in enumerate(LAYOUT):
         holders = 0
         for part in parts:

@@ -72,9 +72,7 @@ def _preorder_keys(forest: Forest, trees: Ints, starts: Ints, ends: Ints) -> NDA
 def binarize(forest: Forest) -> Forest:
     """Branch each phrase to the right, but attach final punctuation at the top.
 
-    >>> from fastrnn import Tree
-    >>> binarize(Forest.from_trees([Tree.from_string("(S (A a) (B b) (C c) (. .))")])).strings()
-    ['(S (!S (A a) (!S (B b) (C c))) (. .))']
+    `(S (A a) (B b) (C c) (. .))` becomes `(S (!S (A a) (!S (B b) (C c))) (. .))`.
     """
     forest = forest.with_full_labels()
     phrase_trees, token_trees = forest.phrase_trees(), forest.token_trees()

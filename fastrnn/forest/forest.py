@@ -14,7 +14,6 @@ from fastrnn.base.escaping import printable_bytes
 from fastrnn.forest._columns import Columns, find_parents, join
 from fastrnn.forest._printer import print_trees
 from fastrnn.forest._reader import Numbering
-from fastrnn.tree.tree import Tree, columns_of
 
 __all__ = ["Forest", "find_parents"]
 
@@ -36,6 +35,7 @@ class Forest:
 
     names: Sequence[str]  # what tags, labels, functions and relations index
     text: str  # holds every word
+    language: str = "english"  # names the head rules that go with the labels
 
     token_bounds: Ints  # shape (trees + 1,)
     phrase_bounds: Ints  # shape (trees + 1,)
@@ -92,9 +92,9 @@ class Forest:
         """Which names pass a test, shape (names,). Index it with `tags` or `labels`."""
         return np.array([bool(test(name)) for name in self.names], bool)
 
-    def trees(self) -> list[Tree]:
-        """A `Tree` for each. Each has a copy of its own rows, and keeps no other alive."""
-        return list(map(Tree, map(Columns(vars(self)).cut, range(len(self)))))
+    def split(self) -> list[Columns]:
+        """The columns of each tree. Each has a copy of its own rows, and keeps no other alive."""
+        return list(map(Columns(vars(self)).cut, range(len(self))))
 
     def brackets(self, *, blank_empty: bool = False, confidences: bool = False) -> bytes:
         """A line of UTF-8 for each tree; with `blank_empty`, a blank one for a tree with no words.
@@ -143,6 +143,6 @@ class Forest:
         return cls(**join([Columns(vars(forest)) for forest in forests]))
 
     @classmethod
-    def from_trees(cls, trees: Iterable[Tree]) -> Forest:
-        """The forest of some trees or subtrees."""
-        return cls(**join(list(map(columns_of, trees))))
+    def join(cls, trees: Iterable[Columns]) -> Forest:
+        """The inverse of `split`."""
+        return cls(**join(list(trees)))

@@ -17,8 +17,8 @@ from fastrnn.base.forks import without_fork
 from fastrnn.errors import InputError
 from fastrnn.forest.forest import Forest
 from fastrnn.io.splitting import split_documents, split_marked_up
+from fastrnn.languages import Language
 from fastrnn.text.request import Request
-from fastrnn.text.sentences import split_sentences
 
 BATCH_CHARACTERS = 49152
 _CHARACTERS_FOR_A_DOCUMENT = 16  # so that empty ones fill a batch too
@@ -39,7 +39,7 @@ class Document(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Batch:
+class ParsedBatch:
     """Parsed sentences, and the documents that they belong to."""
 
     forest: Forest
@@ -65,7 +65,7 @@ class Batch:
 
 
 class Piece(NamedTuple):
-    """A batch that is still to be parsed. The fields are those of `Batch` and of `Forest`."""
+    """A batch that is still to be parsed. The fields are those of `ParsedBatch` and of `Forest`."""
 
     content: Request | Forest | None  # a treebank's trees are ready; None is no sentence
     ids: Sequence[str]
@@ -78,13 +78,13 @@ class Piece(NamedTuple):
     unit: str = "sentence"  # what a message calls a sentence
     refusals: Sequence[str] = ()  # of lines that stand here as blank ones
 
-    def parsed(self, parse: Callable[[Request], Forest], serial: int = 0) -> Batch:
+    def parsed(self, parse: Callable[[Request], Forest], serial: int = 0) -> ParsedBatch:
         """`parse` may give n-best lists."""
         if isinstance(self.content, Request) and self.bounds[-1]:
             forest = self._located(parse(self.content), self.content)
         else:
-            forest = self.content if isinstance(self.content, Forest) else Forest.from_trees([])
-        return Batch(
+            forest = self.content if isinstance(self.content, Forest) else Forest.join([])
+        return ParsedBatch(
             forest=forest,
             ids=self.ids,
             bounds=self.bounds,
@@ -122,23 +122,25 @@ def part_of(document: Document, content: Request | Forest | None, first: int) ->
     return Piece(content, [document.id], bounds, [document.place], first, content is None)
 
 
-def running_text(document: Document, texts: Iterable[str]) -> Iterator[Piece]:
+def running_text(document: Document, texts: Iterable[str], language: Language) -> Iterator[Piece]:
     """A long plain document, whose text comes in any cuts."""
     first = 0
-    for tokens, base in split_sentences(texts):
+    for tokens, base in language.split_sentences(texts):
         yield part_of(document, Request(tokens, base=base), first)
         first += len(tokens.ranges)
     yield part_of(document, None, first)
 
 
-def _long(document: Document) -> Iterator[Piece | InputError]:
+def _long(document: Document, language: Language) -> Iterator[Piece | InputError]:
     text, size, first = document.text, BATCH_CHARACTERS, 0
     if document.markup is None:
-        yield from running_text(document, (text[i : i + size] for i in range(0, len(text), size)))
+        yield from running_text(
+            document, (text[i : i + size] for i in range(0, len(text), size)), language
+        )
         return
     try:
         with without_fork():  # The first use of a markup imports its reader.
-            parts = list(split_marked_up(text, document.markup, size))
+            parts = list(split_marked_up(text, language, document.markup, size))
         for found in parts:
             piece = part_of(document, Request(found.tokens), first)
             yield piece._replace(bases=found.bases, source_offsets=found.source_offsets)
@@ -148,16 +150,18 @@ def _long(document: Document) -> Iterator[Piece | InputError]:
         yield InputError(f"{document.place}: {error}")
 
 
-def _short(documents: Sequence[Document]) -> Iterator[Piece | InputError]:
+def _short(documents: Sequence[Document], language: Language) -> Iterator[Piece | InputError]:
     try:
         with without_fork():
-            found = split_documents([document.text for document in documents], documents[0].markup)
+            found = split_documents(
+                [document.text for document in documents], language, documents[0].markup
+            )
     except InputError as error:
         if len(documents) == 1:
             yield InputError(f"{documents[0].place}: {error}")
         else:
             for document in documents:
-                yield from _short([document])
+                yield from _short([document], language)
         return
     request = Request(found.tokens)
     yield Piece(
@@ -170,7 +174,9 @@ def _short(documents: Sequence[Document]) -> Iterator[Piece | InputError]:
     )
 
 
-def batched(items: Iterable[Document | Piece | InputError | None]) -> Iterator[Piece | InputError]:
+def batched(
+    items: Iterable[Document | Piece | InputError | None], language: Language
+) -> Iterator[Piece | InputError]:
     """Split documents into sentences, and gather the short ones. All else keeps its place.
 
     None says that the next item may be slow to come, so nothing is to wait for it. If `items`
@@ -182,7 +188,7 @@ def batched(items: Iterable[Document | Piece | InputError | None]) -> Iterator[P
     def release() -> Iterator[Piece | InputError]:
         nonlocal held, size
         documents, held, size = held, [], 0
-        return _short(documents) if documents else iter(())
+        return _short(documents, language) if documents else iter(())
 
     try:
         for item in items:
@@ -196,7 +202,7 @@ def batched(items: Iterable[Document | Piece | InputError | None]) -> Iterator[P
                 continue
             yield from release()
             if isinstance(item, Document):
-                yield from _long(item)
+                yield from _long(item, language)
             elif item is not None:
                 yield item
     except Exception:

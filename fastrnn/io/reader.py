@@ -20,8 +20,9 @@ from fastrnn.io.files import (
     undecoded,
 )
 from fastrnn.io.sources import LINE_MODES, ROW_MODES, Reading, Source
+from fastrnn.languages import Language
 from fastrnn.text.request import Request
-from fastrnn.text.tokenizer import UntaggedError, line_ranges, split_spaces, split_tagged, tokenize
+from fastrnn.text.tokenizer import UntaggedError, line_ranges, split_spaces, split_tagged
 
 # A plain file of up to this many bytes is read before it is parsed, so it fails as a whole.
 _WHOLE_FILE = 1 << 20
@@ -37,13 +38,20 @@ class Reader:
     """
 
     def __init__(
-        self, reading: Reading, *, cleaned: bool = False, typed: Iterator[str] | None = None
+        self,
+        reading: Reading,
+        language: Language,
+        *,
+        cleaned: bool = False,
+        typed: Iterator[str] | None = None,
     ) -> None:
         self.reading, self.cleaned, self.typed = reading, cleaned, typed
-        self.bytes_read = 0
+        self.language, self.bytes_read = language, 0
 
     def __iter__(self) -> Iterator[Piece | InputError]:
-        for item in batched(chain.from_iterable(map(self._read, self.reading.sources))):
+        for item in batched(
+            chain.from_iterable(map(self._read, self.reading.sources)), self.language
+        ):
             if isinstance(item, InputError) and not self.reading.keep_going:
                 raise item
             yield item
@@ -86,7 +94,7 @@ class Reader:
             if source.mode == "tagged":
                 request = _tagged(text, faults)
             else:
-                split = tokenize if source.mode == "lines" else split_spaces
+                split = self.language.tokenize if source.mode == "lines" else split_spaces
                 request = Request(split(text, line_ranges(text)))
             refusals = [
                 f"{file.place}, line {first_line + index}: refused: {cause}"
@@ -113,7 +121,7 @@ class Reader:
     def _text(self, source: Source, file: Document) -> Iterator[_Item]:
         texts, held, size = self._texts(source), [], 0
         if source.markup is None and source.size is None:
-            yield from running_text(file, texts)
+            yield from running_text(file, texts, self.language)
             return
         try:
             for text in texts:
@@ -130,7 +138,7 @@ class Reader:
             texts = _raising(error)
         if source.markup:
             raise InputError(f"{file.place}: a document with markup may have up to 64 MiB")
-        yield from running_text(file, chain(held, texts))
+        yield from running_text(file, chain(held, texts), self.language)
 
     def _trees(self, source: Source, file: Document) -> Iterator[_Item]:
         from fastrnn.io.treebank.reader import read_forests

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from fastrnn.base.arrays import Ints, bounds_of
 from fastrnn.errors import InputError
-from fastrnn.text.sentences import split_whole
+from fastrnn.languages import Language
 from fastrnn.text.tokenizer import Tokens, skeleton
 
 if TYPE_CHECKING:
@@ -48,7 +48,9 @@ def _plain_text(document: str, markup: str) -> PlainText:
     return read_markdown(document)
 
 
-def split_documents(documents: Sequence[str], markup: str | None = None) -> Sentences:
+def split_documents(
+    documents: Sequence[str], language: Language, markup: str | None = None
+) -> Sentences:
     """Split and tokenize many documents in one pass. Each gives what it would give alone."""
     check_markup(markup)
     if markup is None:
@@ -59,7 +61,7 @@ def split_documents(documents: Sequence[str], markup: str | None = None) -> Sent
         texts = [each.text for each in plain]
         text = _BETWEEN.join(texts)
         read_as = _BETWEEN.encode().join(each.skeleton() for each in plain)
-    tokens, first = split_whole(text, read_as)
+    tokens, first = language.split_whole(text, read_as)
     lengths = np.fromiter(map(len, texts), np.int32, len(texts))
     starts = bounds_of(lengths + len(_BETWEEN)).astype(np.int64) - first  # in `tokens.text`
     owners = (np.searchsorted(starts, tokens.ranges[:, 0], "right") - 1).astype(np.int32)
@@ -72,9 +74,13 @@ def split_documents(documents: Sequence[str], markup: str | None = None) -> Sent
     return Sentences(tokens, owners, source_offsets[tokens.bounds[:-1], 0], source_offsets)
 
 
-def split_marked_up(document: str, markup: str, size: int = 49152) -> Iterator[Sentences]:
+def split_marked_up(
+    document: str, language: Language, markup: str, size: int = 49152
+) -> Iterator[Sentences]:
     """One document's sentences, in batches of about `size` characters of plain text."""
-    (text, offsets, bounds, ranges), owners, bases, sources = split_documents([document], markup)
+    (text, offsets, bounds, ranges), owners, bases, sources = split_documents(
+        [document], language, markup
+    )
     cuts = np.flatnonzero(np.diff(ranges[:, 0] // size, prepend=-1)).tolist()
     for first, last in pairwise([*cuts, len(ranges)]):
         start, end, inside = ranges[first, 0], ranges[last - 1, 1], slice(*bounds[[first, last]])

@@ -10,11 +10,11 @@ from fastrnn.base.heap import release_free_pages
 from fastrnn.base.threads import streamed_map
 from fastrnn.errors import InputError
 from fastrnn.forest.forest import Forest
-from fastrnn.io.documents import Batch, Piece
+from fastrnn.io.documents import ParsedBatch, Piece
 from fastrnn.io.reader import Reader
 from fastrnn.text.request import LONGEST_SENTENCE, Request
 
-__all__ = ["Batch", "Outcome", "stream"]
+__all__ = ["Outcome", "ParsedBatch", "stream"]
 
 R = TypeVar("R")
 
@@ -33,7 +33,10 @@ class Outcome(Generic[R]):
 
 
 def stream(
-    reader: Reader, parse: Callable[[Request], Forest], work: Callable[[Batch], R], threads: int
+    reader: Reader,
+    parse: Callable[[Request], Forest],
+    work: Callable[[ParsedBatch], R],
+    threads: int,
 ) -> Iterator[Outcome[R]]:
     """Parse what the reader gives, and call `work` on each batch, both on the worker threads."""
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastrnn.base.arrays import Ints, bounds_of
-from fastrnn.base.settings import saved_settings, setting
+from fastrnn.base.settings import setting
 from fastrnn.forest.brackets import escape_label
 from fastrnn.modelfile import Model
 from fastrnn.ssn.transitions import KINDS, LONGEST_CHAIN, Chain, Labels
@@ -29,7 +29,7 @@ class Architecture:
     word_width: int = setting(80, "width of a terminal's vector", 1, 1024)
     word_count: int = setting(20, "times a tag-word pair must occur to be known", 1, 10**9)
     unknown_count: int = setting(
-        5, "times a tag's unknown word must occur, or rare words join it", 0, 10**9, before=0
+        5, "times a tag's unknown word must occur, or rare words join it", 0, 10**9
     )
     chain_count: int = setting(500, "times a unary chain must occur to be fused", 1, 10**9)
     buckets: int = setting(0, "rows for hashed affixes and shapes; 0 for none", 0, 1 << 20)
@@ -50,7 +50,7 @@ class Reranking:
     rerank_ssn_weight: float = setting(0.0, "weight of a first SSN's score beside its own", 0, 100)
     rerank_list: int = setting(20, "trees that it chooses from", 1, 100)
     rerank_gap: float = setting(
-        4.0, "drop a chart parser's trees this far behind its best; 0 never", 0, 1000, before=0.0
+        4.0, "drop a chart parser's trees this far behind its best; 0 never", 0, 1000
     )
 
 
@@ -121,8 +121,8 @@ class SsnModel:
 
     def __init__(self, model: Model) -> None:
         self.file, self.conditional = model, model.kind == CONDITIONAL
-        self.architecture = a = saved_settings(Architecture(), model)
-        self.reranking = saved_settings(Reranking(), model)
+        self.architecture = a = model.settings_as(Architecture())
+        self.reranking = model.settings_as(Reranking())
         vocabularies = {name: model.strings(name) for name in model.vocabularies}
         for name in ("tags", "words", "tagger_words"):
             model.strings(name)

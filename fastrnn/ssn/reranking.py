@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,10 +15,7 @@ from fastrnn.ssn.engine import SsnEngine
 from fastrnn.ssn.model import SsnModel
 from fastrnn.ssn.network import Doubles
 from fastrnn.ssn.results import without_repeats
-from fastrnn.text.request import Request
-
-if TYPE_CHECKING:
-    from fastrnn.pipeline import Engine
+from fastrnn.text.request import Engine, Request
 
 # A small treebank lacks the rarest labels of a large one of the same kind.
 LEAST_KNOWN = 2 / 3

@@ -5,7 +5,7 @@ A walk gives its nodes in the order that Tregex does, and keeps its place in a `
 
 import numpy as np
 
-from fastrnn.syntax.heads import head_table
+from fastrnn.languages.heads import head_table
 
 
 cdef class NodeTable:

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastrnn.errors import InputError
-from fastrnn.forest.cleaning import clean
 from fastrnn.forest.forest import Forest
-from fastrnn.syntax.pattern import batches_of
 from fastrnn.syntax.search import Searcher
 from fastrnn.syntax.symbols import Symbols, Vocabulary
-from fastrnn.tree.tree import Tree
 
 _FINITE_TAG = "MD|VBD|VBP|VBZ"
 _FINITE_VP = f"(VP <# {_FINITE_TAG})"
@@ -81,21 +78,3 @@ def with_indices(totals: Sequence[int]) -> dict[str, float]:
         above, below = (measures[count] for count in ratio.split("/"))
         measures[name] = above / below if below else 0.0
     return measures
-
-
-def complexity(trees: Tree | Iterable[Tree]) -> dict[str, float]:
-    """The nine counts and 14 indices of one text. Traces and function tags are ignored.
-
-    >>> measures = complexity(Tree.from_string("(TOP (S (NP (NNS Owls)) (VP (VBP hoot))))"))
-    >>> measures["T"], measures["MLT"]
-    (1, 2.0)
-    """
-    totals, before = np.zeros(len(STRUCTURES), np.int64), 0
-    for batch in batches_of(trees):
-        forest, kept = clean(Forest.from_trees(batch))
-        try:
-            totals += count_structures(forest).sum(axis=0)
-        except TooLarge as error:
-            raise InputError(f"tree {before + kept[error.tree] + 1}: {error}") from None
-        before += len(batch)
-    return with_indices(totals.tolist())

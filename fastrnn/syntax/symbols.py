@@ -11,8 +11,8 @@ import numpy as np
 from fastrnn.base.arrays import Ints, bounds_of
 from fastrnn.forest._reader import Numbering
 from fastrnn.forest.forest import Forest
+from fastrnn.languages.heads import basic_category, head_table
 from fastrnn.syntax.conditions import Description
-from fastrnn.syntax.heads import basic_category, head_table
 
 if TYPE_CHECKING:
     import regex

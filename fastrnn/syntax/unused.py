@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from fastrnn.syntax.heads import basic_category
+from fastrnn.languages.heads import basic_category
 from fastrnn.syntax.program import Program
 from fastrnn.syntax.symbols import Fits, Symbols
 

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 class Scanner:
     def __init__(
-        self, roles: dict[bytes, int], stand_in: Callable[[str], int], language: ModuleType
+        self, roles: dict[bytes, int], stand_in: Callable[[str], int], language: ModuleType | None
     ) -> None: ...
     def skeleton(self, text: str) -> bytes: ...
     def scan(

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from fastrnn.base.arrays import Ints, bounds_of
 from fastrnn.errors import InputError
-from fastrnn.text.tokenizer import Tokens, tokenize
+from fastrnn.forest.forest import Forest
+from fastrnn.text.tokenizer import Tokens
 
 LONGEST_SENTENCE = 400
+# The most trees in an n-best list.
+LONGEST_LIST = 100
 Span = tuple[int, int]
 _STOPS = (frozenset(".!?;。！？"), frozenset(",:、"))
 
@@ -72,17 +75,20 @@ class Request(NamedTuple):
             yield first
 
 
-def _ranges(lengths: Iterable[int]) -> Ints:
+class Engine(Protocol):
+    """The interface shared by the chart parser, the SSN and the reranker."""
+
+    def parse(self, request: Request) -> Forest:
+        """The best tree of each sentence."""
+
+    def parse_nbest(self, request: Request, count: int) -> Forest:
+        """Up to `count` distinct trees for each sentence, best first, with their `owners`."""
+
+
+def joined_ranges(lengths: Iterable[int]) -> Ints:
     """Where strings of these lengths lie once they are joined by one character."""
     ends = bounds_of(np.fromiter(lengths, np.int32) + 1)
     return np.stack([ends[:-1], ends[1:] - 1], axis=1)
-
-
-def from_strings(sentences: Sequence[str]) -> Tokens:
-    """Tokenize each string as one sentence."""
-    if len(sentences) == 1:
-        return tokenize(sentences[0], np.array([[0, len(sentences[0])]], np.int32))
-    return tokenize("\n".join(sentences), _ranges(map(len, sentences)))
 
 
 def _from_one_list(words: Sequence[str]) -> Tokens:
@@ -101,7 +107,7 @@ def from_words(sentences: Sequence[Sequence[str]]) -> Tokens:
     if len(sentences) == 1:
         return _from_one_list(sentences[0])
     words = list(chain.from_iterable(sentences))
-    offsets, bounds = _ranges(map(len, words)), bounds_of([len(s) for s in sentences])
+    offsets, bounds = joined_ranges(map(len, words)), bounds_of([len(s) for s in sentences])
     starts = np.append(offsets[:, 0], offsets[-1, 1] + 1 if words else 0).astype(np.int32)[bounds]
     ranges = np.stack([starts[:-1], np.maximum(starts[1:] - 1, starts[:-1])], axis=1)
     return Tokens(" ".join(words), offsets, bounds, ranges)

@@ -1,4 +1,4 @@
-"""Penn-style tokens with offsets: the word roles and character classes that the scanner follows."""
+"""Tokens with offsets, the character classes that tokenizers read, and splitting at spaces."""
 
 import re
 import unicodedata
@@ -10,20 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastrnn.errors import InputError
-from fastrnn.languages.english import words as english
-from fastrnn.text._rules import Class, Role
+from fastrnn.text._rules import Class
 from fastrnn.text._text import Scanner
 
-_WORDS = {
-    Role.ABBREVIATION: english.TITLES | english.ABBREVIATIONS,
-    Role.NUMBERING: english.NUMBERINGS,
-    Role.PREFIX: english.PREFIXES,
-    Role.CLITIC: english.CLITICS,
-    Role.ELIDED: english.ELIDED,
-    Role.CLIPPED: english.CLIPPED,
-    Role.DOMAIN: english.DOMAINS,
-    Role.UNIT: english.UNITS,
-}
 _STAND_INS = {
     character: stand_in
     for characters, stand_in in [
@@ -101,16 +90,8 @@ def stand_in(character: str) -> int:
     return _CATEGORY_STAND_INS.get(unicodedata.category(character), other)
 
 
-def _list_roles() -> dict[bytes, int]:
-    roles = {word.replace(b"|", b""): Role.FUSED * word.index(b"|") for word in english.FUSED}
-    for role, words in _WORDS.items():
-        for word in words:
-            roles[word] = roles.get(word, 0) | role
-    return roles
-
-
-ROLES = _list_roles()
-_SCANNER = Scanner(ROLES, stand_in, english)
+# It lists no words, so it serves only to make skeletons and to split at white space.
+_SCANNER = Scanner({}, stand_in, None)
 
 
 def skeleton(text: str) -> bytes:
@@ -138,14 +119,6 @@ def line_ranges(text: str) -> NDArray[np.int32]:
     ranges[1:, 0] = ends[:-1] + 1
     ranges[:, 1] = ends
     return ranges
-
-
-def tokenize(text: str, ranges: NDArray[np.int32], read_as: bytes | None = None) -> Tokens:
-    """Penn-style tokens of each range, taken as one sentence. Linear time, without the GIL.
-
-    `read_as` is the text's skeleton, from a caller that has it already or has marked code in it.
-    """
-    return Tokens(text, *_SCANNER.scan(read_as or skeleton(text), ranges, False), ranges)
 
 
 def split_spaces(text: str, ranges: NDArray[np.int32]) -> Tokens:

@@ -11,8 +11,14 @@ from fastrnn.modelfile import STATE, Model, read_model
 from fastrnn.training.optimizer import Optimizer
 
 Record = dict[str, Any]  # one pass's figures: a line of the log
-# What an identity's key starts with if it names a setting.
-_SETTING = "values of "
+# What a resumed run must share with its checkpoint, apart from its settings, as messages name it.
+_IDENTITY = {
+    "recipe": "another recipe",
+    "seed": "another seed",
+    "passes": "another number of passes, which `anneal` fixes",
+    "teacher": "another teacher",
+    "trees": "other trees",
+}
 
 
 @dataclass
@@ -35,11 +41,6 @@ class State:
     unfinished: UnfinishedPass | None = None
 
 
-def identity_of(facts: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
-    """What a resumed run must share with its checkpoint. Each key ends "the run had other ..."."""
-    return facts | {_SETTING + name: value for name, value in settings.items()}
-
-
 def fingerprint_of_weights(model: Model) -> int:
     """A checksum by which a resumed run knows a model that it reads again."""
     total = 0
@@ -54,7 +55,6 @@ def checkpoint_of(state: State, model: Model, identity: dict[str, Any]) -> Model
     tensors = {f"weights.{name}": x for name, x in optimizer.weights.items()} | optimizer.state
     # Times stay out of it, so that equal runs give equal files.
     history = [record | {"seconds": None} for record in state.history]
-    # The first release looks for "identity", so it refuses what it would resume wrongly.
     where = {"run": identity, "steps": optimizer.steps, "history": history}
     if state.unfinished:
         where["unfinished"] = asdict(state.unfinished)
@@ -63,22 +63,15 @@ def checkpoint_of(state: State, model: Model, identity: dict[str, Any]) -> Model
 
 
 class Checkpoint:
-    """A checkpoint that has been read. `before` has the values of any settings that it lacks."""
+    """A checkpoint that has been read."""
 
-    def __init__(self, path: str, before: dict[str, Any]) -> None:
+    def __init__(self, path: str) -> None:
         self.file = read_model(path)
-        identity = self.file.checkpoint.get("run", self.file.checkpoint.get("identity"))
-        if not isinstance(identity, dict):
+        self.identity = self.file.checkpoint.get("run", {})
+        if not isinstance(self.identity, dict) or "settings" not in self.identity:
             raise InputError(f"{self.file.source}: a model, but not a checkpoint")
-        self.identity = identity_of({"teacher": None}, before) | identity
-
-    def settings(self) -> dict[str, Any]:
-        """The run's own settings, whatever the defaults have become."""
-        return {
-            key.removeprefix(_SETTING): value
-            for key, value in self.identity.items()
-            if key.startswith(_SETTING)
-        }
+        # The run's own settings, whatever the defaults have become.
+        self.settings: dict[str, Any] = self.identity["settings"]
 
     def place(self) -> str:
         """Where the run stopped, such as "after pass 3"."""
@@ -89,9 +82,18 @@ class Checkpoint:
 
     def check(self, identity: dict[str, Any]) -> None:
         """Refuse to go on as another run."""
-        for name, value in identity.items():
-            if self.identity.get(name, value) != value:
-                raise InputError(f"{self.file.source}: cannot resume: the run had other {name}")
+        changes = [
+            change
+            for key, change in _IDENTITY.items()
+            if key in identity and self.identity.get(key) != identity[key]
+        ]
+        changes += [
+            f"another value of {name}"
+            for name, value in identity.get("settings", {}).items()
+            if self.settings.get(name, value) != value
+        ]
+        if changes:
+            raise InputError(f"{self.file.source}: cannot resume: the run had {changes[0]}")
 
     def restore(self, optimizer: Optimizer, source: str) -> State:
         """Put the saved weights and moments in `optimizer`. `source` names the best model."""

@@ -13,9 +13,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fastrnn.base.arrays import Gradient, Ints
-from fastrnn.base.settings import SettingError, changed, setting, values_before
+from fastrnn.base.settings import SettingError, changed, setting
 from fastrnn.base.threads import ordered_map
-from fastrnn.evaluation.scoring import evaluate
 from fastrnn.forest.forest import Forest
 from fastrnn.io.treebank.reader import Batch, read_forests
 from fastrnn.modelfile import Model
@@ -23,6 +22,7 @@ from fastrnn.pipeline import Options, Pipeline
 from fastrnn.text.request import Request
 from fastrnn.text.tokenizer import Tokens
 from fastrnn.training.optimizer import Schedule
+from fastrnn.treebanks import evaluate
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -35,7 +35,7 @@ PARSED_TOGETHER = 256
 
 def copied(trees: Forest, indices: Indices) -> Forest:
     """A few trees with only their own text. After `take`, scoring would copy all of it."""
-    return Forest.from_trees(trees.take(indices).trees())
+    return Forest.join(trees.take(indices).split())
 
 
 def in_chunks(trees: Forest, size: int) -> Iterator[Forest]:
@@ -181,10 +181,6 @@ class Recipe:
         """The settings that `--set` takes."""
         return sorted({f.name for group in self.settings for f in fields(group)} - self.derived)
 
-    def values_before(self) -> dict[str, object]:
-        """What each setting is for a checkpoint that is older than the setting."""
-        return {name: x for group in self.settings for name, x in values_before(group).items()}
-
     def configured(
         self, changes: Mapping[str, object], has_start: bool, resumed: Mapping[str, object] | None
     ) -> dict[type, Any]:
@@ -197,7 +193,7 @@ class Recipe:
                 raise SettingError(f"{name} is fixed by the model that training goes on from")
         defaults = self.fine_tuning if has_start else {}
         if resumed is not None:
-            defaults = {name: resumed[name] for name in names}
+            defaults = {x: resumed[x] for x in names if x in resumed}
         groups = {type(group): changed(group, {**defaults, **changes}) for group in self.settings}
         assert Schedule in groups and Data in groups
         return groups

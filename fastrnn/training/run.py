@@ -17,7 +17,7 @@ from fastrnn.modelfile import Model, locate, read_model
 from fastrnn.parser import Parser
 from fastrnn.pipeline import Options, Pipeline
 from fastrnn.training import treebanks
-from fastrnn.training.checkpoint import Checkpoint, fingerprint_of_weights, identity_of
+from fastrnn.training.checkpoint import Checkpoint, fingerprint_of_weights
 from fastrnn.training.learner import Data, Job, Learner, Recipe
 from fastrnn.training.loop import DivergedError, Plan, Run
 from fastrnn.training.optimizer import Schedule
@@ -97,8 +97,8 @@ class _Session:
         if not os.path.exists(path):
             self.progress.say(f"There is no {path} yet, so training starts afresh.")
             return None
-        checkpoint = Checkpoint(path, RECIPES[self.recipe].values_before())
-        checkpoint.check({"recipe or seed": [self.recipe, seed]})
+        checkpoint = Checkpoint(path)
+        checkpoint.check({"recipe": self.recipe, "seed": seed})
         return checkpoint
 
     def _plan(self, learner: Learner) -> Plan:
@@ -116,14 +116,15 @@ class _Session:
         for role, model in (("from", job.start), ("teacher", job.teacher)):
             if model is not None and model.provenance:
                 provenance[role] = model.provenance
-        facts: dict[str, Any] = {
-            "recipe or seed": [self.recipe, job.seed],
-            "passes, which `anneal` fixes": self.passes if job.settings[Schedule].anneal else None,
+        identity: dict[str, Any] = {
+            "recipe": self.recipe,
+            "seed": job.seed,
+            "settings": learner.model.settings | values,
+            "passes": self.passes if job.settings[Schedule].anneal else None,
             "teacher": job.teacher and fingerprint_of_weights(job.teacher),
         }
         if self.outputs.checkpoint is not None:
-            facts["trees"] = [treebanks.fingerprint(job.trees), treebanks.fingerprint(job.dev)]
-        identity = identity_of(facts, learner.model.settings | values)
+            identity["trees"] = [treebanks.fingerprint(job.trees), treebanks.fingerprint(job.dev)]
         return Plan(self.passes, self.patience, self.outputs, identity, provenance)
 
     def _train_another(
@@ -139,9 +140,7 @@ class _Session:
             self, recipe=recipe, passes=passes, patience=0, outputs=outputs, progress=unlogged
         )
         resumed = other.checkpoint(job.seed)
-        settings = RECIPES[recipe].configured(
-            changes, True, resumed.settings() if resumed else None
-        )
+        settings = RECIPES[recipe].configured(changes, True, resumed.settings if resumed else None)
         return other.run(replace(job, settings=settings), resumed)
 
     def run(self, job: Job, resumed: Checkpoint | None) -> Model:
@@ -224,7 +223,7 @@ def train(
     with outputs.claimed():
         resumed, say = session.checkpoint(seed), session.progress.say
         groups = chosen.configured(
-            changes, start is not None, resumed.settings() if resumed else None
+            changes, start is not None, resumed.settings if resumed else None
         )
         teaching = _model(teacher, CHART)
         if trees is None:

@@ -16,7 +16,7 @@ from fastrnn.forest.forest import Forest
 from fastrnn.io.treebank.reader import Batch
 from fastrnn.modelfile import Model
 from fastrnn.training.learner import Data, Indices, copied
-from fastrnn.tree import Tree
+from fastrnn.tree import Tree, forest_of
 
 SAMPLE = os.path.join(os.path.dirname(os.path.dirname(__file__)), "data", "sample.mrg")
 DEV_SHARE, LARGEST_DEV = 0.1, 2000
@@ -77,7 +77,7 @@ class Reader:
         for _, group in groupby(sources, lambda item: isinstance(item, Tree)):
             items = list(group)
             if trees := [item for item in items if isinstance(item, Tree)]:
-                forest, kept = clean(Forest.from_trees(trees), function_tags=keep)
+                forest, kept = clean(forest_of(trees), function_tags=keep)
                 yield Batch(forest, "", first + kept.astype(np.int64))
             else:
                 skip = self._skip if self.skip_malformed else None

@@ -17,10 +17,11 @@ from fastrnn.forest._columns import Columns, from_lists
 from fastrnn.forest._printer import print_trees
 from fastrnn.forest._reader import TreeReader, new_names
 from fastrnn.forest.brackets import escape_label
+from fastrnn.forest.forest import Forest
 from fastrnn.forest.labels import TOP, WRAPPERS, category, functions
 
 if TYPE_CHECKING:
-    from fastrnn.syntax.pattern import Pattern
+    from fastrnn.syntax.query import Query
 
 # A label, and a half-open range of tokens.
 Phrase = tuple[str, int, int]
@@ -113,12 +114,13 @@ class Tree:
     @property
     def head(self) -> Tree | None:
         """The child that heads the phrase, by Collins's rules. None if there is no child."""
-        from fastrnn.syntax.heads import head_position
+        from fastrnn.languages import language_named
 
         children = self._columns.children(self._node)
         if not children:
             return None
-        position = head_position(self.label, [self._columns.label(x) for x in children])
+        rules = language_named(self._columns.language).head_rules()
+        position = rules.head_position(self.label, [self._columns.label(x) for x in children])
         return Tree(self._columns, children[position])
 
     @property
@@ -203,11 +205,12 @@ class Tree:
             depths[phrase] = depths[columns.parent(phrase)] + 1
         return max(depths.values()) + (2 if columns.tokens else 0)
 
-    def find(self, pattern: str | Pattern) -> list[Tree]:
+    def find(self, pattern: str | Query) -> list[Tree]:
         """The distinct nodes that match a Tregex pattern, in preorder, with this one as root."""
-        from fastrnn.syntax.pattern import find
+        from fastrnn.syntax.query import Query, distinct_places
 
-        return find(pattern, self)
+        query = pattern if isinstance(pattern, Query) else Query(pattern)
+        return [node_within(self, *place) for place in distinct_places(query, forest_of([self]))]
 
     def dependencies(self) -> list[tuple[int | None, str]]:
         """A (head, relation) for each word. A head indexes `leaves()`, and is None for the root.
@@ -358,6 +361,16 @@ def _view(sentence: Any, node: int) -> Tree:
 def columns_of(tree: Tree) -> Columns:
     """The columns behind a tree. A subtree gets its own, with tokens counted from its first."""
     return tree._columns.subtree(tree._node)
+
+
+def trees_of(forest: Forest) -> list[Tree]:
+    """A `Tree` for each tree of a forest."""
+    return list(map(Tree, forest.split()))
+
+
+def forest_of(trees: Iterable[Tree]) -> Forest:
+    """The forest of some trees or subtrees."""
+    return Forest.join(map(columns_of, trees))
 
 
 def node_within(tree: Tree, phrase: int, token: int) -> Tree:

@@ -16,9 +16,9 @@ from fastrnn.annotation.dependencies import Dependencies, DependencyLayer
 from fastrnn.annotation.functions import FunctionLayer
 from fastrnn.annotation.shapes import BUCKETS, layer_shapes
 from fastrnn.base.arrays import Rows
-from fastrnn.forest.forest import Forest
 from fastrnn.modelfile import Model
 from fastrnn.training.annotation.losses import dependency_loss, function_loss
+from fastrnn.tree import forest_of
 
 NAMES, UNITS, ARC, SYMBOLS = ["TOP", "S", "NP", "VP", "PP", "DT", "NN", "VB", "IN"], 6, 4, 11
 UNIT = 0.01
@@ -167,7 +167,7 @@ class Case:
 
     def __init__(self, some_trees):
         rng, self.trees = np.random.default_rng(1), some_trees
-        self.tensors, self.forest = random_tensors(), Forest.from_trees(some_trees)
+        self.tensors, self.forest = random_tensors(), forest_of(some_trees)
         self.outline, bounds = outline_of(self.forest), self.forest.token_bounds
         self.sentences = [
             (tree, slice(a, b))

@@ -7,16 +7,17 @@ import numpy as np
 import pytest
 from support.chart_twin import all_trees, log_softmax
 from support.paths import STORED
+from support.sentences import ENGLISH
 
 from fastrnn.chart._labels import Chains, Labeller
 from fastrnn.chart._results import Results
 from fastrnn.chart._trees import link
 from fastrnn.chart.model import Inventory
-from fastrnn.chart.results import forest_of
+from fastrnn.chart.results import build_forest
 from fastrnn.modelfile import read_model
 from fastrnn.pipeline import Options, Pipeline
-from fastrnn.text.request import Request, from_strings, from_words
-from fastrnn.tree import phrases_of
+from fastrnn.text.request import Request, from_words
+from fastrnn.tree import phrases_of, trees_of
 
 CHAINS = [(), ("!A",), ("A",), ("B",), ("B", "A"), ("C",)]
 INVENTORY = Inventory(["T"], CHAINS)
@@ -31,7 +32,7 @@ def labelled(request, trees, scores, chain_scores, wanted=1, paired=False):
     results.tags[:] = 0
     labeller = Labeller(Chains(INVENTORY), results, wanted, False, False)
     labeller.add_piece(0, nodes, np.array(scores, "f"), np.array(chain_scores, "f"), None)
-    return forest_of(request, results, [*INVENTORY.names, "TOP"], lists=True)[0]
+    return build_forest(request, results, [*INVENTORY.names, "TOP"], lists=True)[0]
 
 
 def ranked_chains(scores, is_root, required):
@@ -66,7 +67,7 @@ def test_a_list_has_the_best_trees_that_differ_in_one_chain_at_most(isa, seed):
             expected[phrases] = max(offer, expected.get(phrases, -np.inf))
     request = Request(from_words([list("abcde")]), spans=[[span]])
     forest = labelled(request, trees, scores, chain_scores.reshape(-1, 6), wanted=12)
-    found = [tuple(phrases_of(tree)[1:]) for tree in forest.trees()]
+    found = [tuple(phrases_of(tree)[1:]) for tree in trees_of(forest)]
     best = sorted(expected.values(), reverse=True)[:12]
     assert len(set(found)) == 12
     assert forest.scores == pytest.approx(best, abs=1e-3)
@@ -86,7 +87,7 @@ def mended(words, phrases, required=()):
     tree = binary_over(phrases, 0, len(words))
     chains = [CHAINS.index(tuple(phrases.get(span, ""))) for span in tree]
     request = Request(from_words([words]), spans=[list(required)])
-    return labelled(request, [tree], [0], 20 * np.eye(6)[chains], paired=True).trees()[0]
+    return trees_of(labelled(request, [tree], [0], 20 * np.eye(6)[chains], paired=True))[0]
 
 
 def reread(marked):
@@ -166,10 +167,10 @@ def test_no_search_cuts_a_pair(options):
     file = read_model("en" if "reranker" in options else STORED / "chart-1.safetensors")
     text = ["Smith (2019) saw (the cat (a) sat) on it.", "the (cat sat) on (the) mat"]
     text += [] if options else ["the cat ( " + "the dog sat . " * 120 + ") sat"]
-    request, cut = Request(from_strings(text)), []
+    request, cut = Request(ENGLISH.tokenize_strings(text)), []
     for paired in (False, True):
         model = replace(file, settings=file.settings | {"paired_marks": paired})
         pipeline = Pipeline(model, Options(**options))
-        trees = pipeline.parse(request).trees() + pipeline.parse_nbest(request, 20).trees()
+        trees = trees_of(pipeline.parse(request)) + trees_of(pipeline.parse_nbest(request, 20))
         cut.append(any(cut_pairs(tree.leaves(), phrases_of(tree)) for tree in trees))
     assert cut == [True, False]

@@ -10,12 +10,11 @@ from pathlib import Path
 
 import nltk
 import pytest
-from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
+from support.cli import invoke
 from support.paths import STORED
 
-from fastrnn.cli import cli
 from fastrnn.training.recipes import RECIPES
 
 COMMAND = [sys.executable, "-m", "fastrnn"]
@@ -34,7 +33,7 @@ def in_empty_folder(tmp_path, monkeypatch):
 
 
 def call(*args, stdin=b""):
-    return CliRunner().invoke(cli, args, input=stdin, catch_exceptions=False)
+    return invoke(*args, stdin=stdin)
 
 
 def leaves(output):

@@ -4,14 +4,12 @@ import json
 
 import conllu
 import pytest
-from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.cli import invoke
 from support.dependency_trees import conllu_text, is_tree
 from support.paths import STORED
 from support.tiny_layers import dependency_treebank, function_treebank, layered_model
-
-from fastrnn.cli import cli
 
 BARE = str(STORED / "chart-1.safetensors")
 
@@ -25,7 +23,7 @@ def in_folder_with_treebanks(tmp_path, monkeypatch):
 
 def call(line, stdin="", model=None):
     arguments = [*line.split(), *(["--model", str(model or layered_model())] * (model != ""))]
-    return CliRunner().invoke(cli, arguments, input=stdin.encode(), catch_exceptions=False)
+    return invoke(*arguments, stdin=stdin.encode())
 
 
 def test_conllu_has_ids_text_and_spaces():

@@ -8,13 +8,13 @@ import random
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
+from support.cli import invoke
 from support.paths import STORED
 from support.random_patterns import random_tree
 from support.tiny_layers import layered_model
 
 import fastrnn
-from fastrnn.cli import cli, reading
+from fastrnn.cli import reading
 
 TINY = ("--model", str(STORED / "chart-1.safetensors"))
 BANK = """( (S (NP-SBJ-1 (DT The) (JJ old) (JJ red) (NN van))
@@ -32,7 +32,7 @@ def with_a_treebank(tmp_path, monkeypatch):
 
 
 def call(*args, stdin=b"", **options):
-    return CliRunner().invoke(cli, args, input=stdin, catch_exceptions=False, **options)
+    return invoke(*args, stdin=stdin, **options)
 
 
 def search(*args, **options):

@@ -6,12 +6,11 @@ import pickle
 import shutil
 
 import pytest
-from click.testing import CliRunner
+from support.cli import invoke
 from support.paths import STORED
 
 import fastrnn
-from fastrnn.base import pickling
-from fastrnn.cli import cli
+from fastrnn import parser as parser_module
 from fastrnn.forest import _columns
 from fastrnn.modelfile import read_model
 
@@ -55,7 +54,7 @@ def test_a_checkpoint_resumes(tmp_path, version):
 
 @each_version
 def test_info_gives_the_format_of_the_file(version):
-    result = CliRunner().invoke(cli, ["info", str(STORED / f"chart-{version}.safetensors")])
+    result = invoke("info", str(STORED / f"chart-{version}.safetensors"))
     assert f"format: {version}\n" in result.stdout
 
 
@@ -80,7 +79,7 @@ def test_pickled_parsers(version):
 
 
 def test_pickles_of_a_later_release_are_refused(monkeypatch):
-    for module in (pickling, _columns):
+    for module in (parser_module, _columns):
         monkeypatch.setattr(module, "PICKLE_VERSION", 99)
     parser = fastrnn.load(STORED / "chart-1.safetensors")
     pickles = pickle.dumps(parser), pickle.dumps(parser.parse("the cat sat"))

@@ -6,8 +6,8 @@ from support.dependency_trees import conllu_text
 from fastrnn import InputError, Tree
 from fastrnn.evaluation.attachment import Attachment, score_attachment
 from fastrnn.evaluation.function_tags import TagCounts, count_function_tags
-from fastrnn.forest.forest import Forest
 from fastrnn.io.conllu.reader import read_conllu
+from fastrnn.tree import forest_of
 
 GOLD = ["My/PRON/2/nmod:poss owl/NOUN/3/nsubj hoots/VERB/0/root ./PUNCT/3/punct", "Oh/INTJ/0/root"]
 
@@ -48,7 +48,7 @@ def test_function_tags_count_only_on_phrases_that_are_otherwise_right():
         "(TOP (S-IMP (NP-SBJ (N a)) (VP (V b) (PP-LOC (P c) (N d)) (NP-TMP (N e)) (N f))))",
         "(TOP (NP-TTL (NP (NP-HLN (N g)))))",
     ]
-    forests = (Forest.from_trees(map(Tree.from_string, side)) for side in (gold, found))
+    forests = (forest_of(map(Tree.from_string, side)) for side in (gold, found))
     total, each = count_function_tags(*forests)
     assert (total, total.f1) == (TagCounts(4, 4, 2), 50)
     assert {tag: counts.f1 for tag, counts in each.items()} == {

@@ -12,9 +12,10 @@ from support.tree_strategies import tree_pairs
 from fastrnn.cli import compare as compare_cli
 from fastrnn.cli import eval as eval_cli
 from fastrnn.errors import InputError
-from fastrnn.evaluation.scoring import Tally, count, evaluate
+from fastrnn.evaluation.scoring import Tally, count
 from fastrnn.evaluation.significance import compare
-from fastrnn.tree import Tree, make_tree, phrases_of
+from fastrnn.tree import Tree, forest_of, make_tree, phrases_of
+from fastrnn.treebanks import evaluate
 
 GOLD = "(TOP (S (NP (DT The) (NN owl)) (VP (VBD ate) (NP (NNS mice))) (. .)))"
 FLAT = "(TOP (S (DT The) (NN owl) (VP (VBD ate) (NNS mice)) (. .)))"
@@ -241,7 +242,7 @@ def plain_tally(gold, parse):
 
 @given(st.lists(tree_pairs(), max_size=4))
 def test_counts_agree_with_their_twin(pairs):
-    found = count([gold for gold, _ in pairs], [parse for _, parse in pairs])
+    found = count(forest_of(gold for gold, _ in pairs), forest_of(parse for _, parse in pairs))
     assert found.tallies == [plain_tally(*pair) for pair in pairs]
     for column in range(3):
         by_label = sum(row[column] for row in found.labels.values())
@@ -322,6 +323,7 @@ def test_compare_agrees_with_enumeration():
     b = [GOLD, GOLD, FLAT, FLAT, GOLD, WRONG, GOLD, GOLD, WRONG, GOLD]
     wanted = enumerated_p_values(*([counts(GOLD, tree) for tree in side] for side in (a, b)))
     trees = forest(*[GOLD] * 10), forest(*a), forest(*b)
+    trees = list(map(forest_of, trees))
     exact = compare(*trees)
     assert (p_values(exact), exact.exact, exact.trials) == (wanted, True, 1024)
     assert exact.f1.difference == pytest.approx(
@@ -336,7 +338,7 @@ def test_compare_agrees_with_enumeration():
 @given(st.lists(tree_pairs(), max_size=4))
 def test_a_parser_does_not_differ_from_itself(pairs):
     gold, parses = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
-    assert p_values(compare(gold, parses, parses)) == [1, 1, 1]
+    assert p_values(compare(*map(forest_of, (gold, parses, parses)))) == [1, 1, 1]
 
 
 def test_compare_command(run):

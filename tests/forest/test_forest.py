@@ -13,7 +13,7 @@ from fastrnn.base.escaping import printable
 from fastrnn.errors import InputError
 from fastrnn.forest.brackets import escape_label, escape_word
 from fastrnn.forest.forest import Forest, find_parents
-from fastrnn.tree import Tree, phrases_of
+from fastrnn.tree import Tree, forest_of, phrases_of, trees_of
 
 EMPTY = Tree.from_string("(TOP)")
 LISTS = st.lists(trees(words=st.text()) | st.just(EMPTY), max_size=4)
@@ -58,25 +58,25 @@ def plain_brackets(tree):
 
 @given(LISTS)
 def test_the_printer_agrees_with_its_twin(given_trees):
-    forest, lines = Forest.from_trees(given_trees), list(map(plain_brackets, given_trees))
+    forest, lines = forest_of(given_trees), list(map(plain_brackets, given_trees))
     assert forest.strings() == list(map(str, given_trees)) == lines
     blanked = "".join(f"{line}\n" if line != "(TOP)" else "\n" for line in lines)
     assert forest.brackets(blank_empty=True) == printable(blanked).encode()
 
 
 def test_half_a_surrogate_pair_is_kept_in_a_string_and_replaced_in_bytes():
-    forest = Forest.from_trees([Tree.from_string("(X a\ud800)")])
+    forest = forest_of([Tree.from_string("(X a\ud800)")])
     assert (forest.strings(), forest.brackets()) == (["(X a\ud800)"], "(X a\ufffd)\n".encode())
 
 
 @given(LISTS, LISTS, st.randoms())
 def test_cutting_and_joining(first, second, random):
     both = first + second
-    forest = Forest.concatenate(map(Forest.from_trees, (first, second)))
-    assert forest.trees() == both
-    assert [tree.to_dict() for tree in forest.trees()] == [tree.to_dict() for tree in both]
+    forest = Forest.concatenate(map(forest_of, (first, second)))
+    assert trees_of(forest) == both
+    assert [tree.to_dict() for tree in trees_of(forest)] == [tree.to_dict() for tree in both]
     chosen = random.choices(range(len(both)), k=len(both))
-    assert forest.take(chosen).trees() == [both[index] for index in chosen]
+    assert trees_of(forest.take(chosen)) == [both[index] for index in chosen]
     ids, words = forest.word_ids()
     assert [words[at] for at in ids] == forest.words() == [w for t in both for w in t.leaves()]
     assert words == list(dict.fromkeys(forest.words()))
@@ -85,7 +85,7 @@ def test_cutting_and_joining(first, second, random):
 @given(st.lists(st.text("aab\x01\x7fé’\U0001f989", min_size=1, max_size=10), min_size=1))
 def test_a_word_has_one_number_whatever_follows_it(words):
     words = words + words[::-1]
-    forest = Forest.from_trees([Tree.from_string(f"(S {''.join(f'(X {w})' for w in words)})")])
+    forest = forest_of([Tree.from_string(f"(S {''.join(f'(X {w})' for w in words)})")])
     numbers, distinct = forest.word_ids()
     assert distinct == list(dict.fromkeys(words))
     assert [distinct[number] for number in numbers] == words
@@ -93,13 +93,13 @@ def test_a_word_has_one_number_whatever_follows_it(words):
 
 def test_many_distinct_words_are_told_apart():
     words = [f"w{number % 3000}" for number in range(6000)]
-    forest = Forest.from_trees([Tree.from_string(f"(S {''.join(f'(X {w})' for w in words)})")])
+    forest = forest_of([Tree.from_string(f"(S {''.join(f'(X {w})' for w in words)})")])
     assert forest.word_ids()[0].tolist() == [number % 3000 for number in range(6000)]
 
 
 @given(trees())
 def test_parents_are_the_smallest_phrases_around(tree):
-    forest, phrases = Forest.from_trees([EMPTY, tree]), phrases_of(tree)
+    forest, phrases = forest_of([EMPTY, tree]), phrases_of(tree)
 
     def last_around(start, end, before):
         around = [i for i, (_, a, b) in enumerate(phrases[:before]) if a <= start and end <= b]
@@ -113,10 +113,10 @@ def test_parents_are_the_smallest_phrases_around(tree):
 @pytest.mark.parametrize(
     "carry",
     [
-        lambda forest: forest.trees()[1],
-        lambda forest: forest.take([1, 0]).trees()[0],
-        lambda forest: Forest.from_trees(forest.trees()).trees()[1],
-        lambda forest: pickle.loads(pickle.dumps(forest.trees()[1])),
+        lambda forest: trees_of(forest)[1],
+        lambda forest: trees_of(forest.take([1, 0]))[0],
+        lambda forest: trees_of(forest_of(trees_of(forest)))[1],
+        lambda forest: pickle.loads(pickle.dumps(trees_of(forest)[1])),
     ],
 )
 def test_trees_carry_every_column(carry):
@@ -131,7 +131,7 @@ def test_trees_carry_every_column(carry):
     record = tree.to_dict()
     assert (record["heads"], record["relations"]) == ([1, None], ["dep", "root"])
     assert record["offsets"][1] == [2**40 + 13, 2**40 + 17]
-    again = Forest.from_trees([tree])
+    again = forest_of([tree])
     assert [again.names[tag] for tag in again.universal_tags] == ["NOUN", "X"]
 
 
@@ -140,20 +140,20 @@ def test_functions_and_confidences_are_printed():
     wanted = b"(TOP=0.062 (S=1.000 (NP-SBJ=0.123 (NNS Owls)) (VP=0.000 (VB hoot))))"
     assert forest.brackets(confidences=True).splitlines()[1] == wanted
     assert forest.with_full_labels().functions is None
-    assert forest.with_full_labels().trees() == forest.trees()
+    assert trees_of(forest.with_full_labels()) == trees_of(forest)
 
 
 def test_a_join_keeps_only_the_columns_that_it_can_fill():
-    forest = Forest.from_trees([annotated().trees()[1], Tree.from_string("(NP (NN owl))")])
+    forest = forest_of([trees_of(annotated())[1], Tree.from_string("(NP (NN owl))")])
     assert forest.strings()[0].count("-SBJ") == 1 and forest.strings()[1] == "(NP (NN owl))"
     assert (forest.scores, forest.heads, forest.confidences) == (None, None, None)
     with pytest.raises(InputError, match="dependencies=True"):
-        forest.trees()[0].dependencies()
+        trees_of(forest)[0].dependencies()
 
 
 def test_a_tree_does_not_keep_its_forest_alive():
     forest = annotated()
-    column, tree = weakref.ref(forest.offsets), forest.trees()[0]
+    column, tree = weakref.ref(forest.offsets), trees_of(forest)[0]
     del forest
     gc.collect()
     assert column() is None

@@ -5,10 +5,9 @@ import warnings
 from xml.etree import ElementTree
 
 import pytest
-from click.testing import CliRunner
+from support.cli import invoke
 from support.paths import STORED
 
-from fastrnn.cli import cli
 from fastrnn.io.treebank import reader
 
 BARE = "(S (NP (NNS Owls)) (VP (VBP hoot)))"
@@ -16,7 +15,7 @@ OWLS = f"(TOP {BARE})"
 
 
 def run(*arguments, text=None):
-    return CliRunner().invoke(cli, list(map(str, arguments)), input=text, catch_exceptions=False)
+    return invoke(*arguments, stdin=text)
 
 
 def output(*arguments, text=None):

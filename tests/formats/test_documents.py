@@ -9,13 +9,13 @@ from itertools import count, islice
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
+from support.cli import invoke
 from support.paths import STORED
+from support.sentences import ENGLISH
 
 import fastrnn
-from fastrnn.cli import cli
 from fastrnn.io import documents, reader
 from fastrnn.io.reader import Reader
 from fastrnn.io.sources import plan_reading
@@ -49,7 +49,7 @@ def save(name, content):
 
 def call(options, stdin=b""):
     args = ["parse", "--model", TINY, "--format", "json", *options.split()]
-    return CliRunner().invoke(cli, args, input=stdin, catch_exceptions=False)
+    return invoke(*args, stdin=stdin)
 
 
 def records(result):
@@ -251,7 +251,9 @@ def test_batches_number_the_documents_of_a_run(parser, monkeypatch):
     save("c.mrg", "(S (V Go))\n(S (V )\n(S (V Stay))\n")
     save("d.md", "# Go")
     reading = plan_reading(["a.csv", "b.txt", "c.mrg", "d.md"], by_suffix=True, keep_going=True)
-    outcomes = list(stream(Reader(reading), parser._pipeline.parse, lambda batch: batch, 2))
+    outcomes = list(
+        stream(Reader(reading, ENGLISH), parser._pipeline.parse, lambda batch: batch, 2)
+    )
     batches = [batch for outcome in outcomes for batch in outcome.results]
     serials = {x.serial + i: name for x in batches for i, name in enumerate(x.ids)}
     assert serials == dict(enumerate(["007", "b", "c", "b.txt", "c.mrg", "d.md"]))
@@ -264,7 +266,7 @@ def test_rows_are_not_held(mode, row):
     def peak(rows):
         save("rows", "text\n" * (mode == "csv") + row.replace("Go", "Go" * 200) * rows)
         tracemalloc.start()
-        assert sum(len(x.ids) for x in Reader(plan_reading(["rows"], mode=mode))) == rows
+        assert sum(len(x.ids) for x in Reader(plan_reading(["rows"], mode=mode), ENGLISH)) == rows
         try:
             return tracemalloc.get_traced_memory()[1]
         finally:

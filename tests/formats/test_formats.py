@@ -11,16 +11,16 @@ from xml.etree import ElementTree
 import nltk
 import numpy as np
 import pytest
-from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
+from support.cli import invoke
+from support.sentences import ENGLISH
 
 import fastrnn
-from fastrnn.cli import cli
-from fastrnn.forest.forest import Forest
 from fastrnn.io.documents import Document, part_of
 from fastrnn.io.writers.formats import Format, open_writer
-from fastrnn.text.request import Request, from_strings
+from fastrnn.text.request import Request
+from fastrnn.tree import forest_of, trees_of
 
 LINES = ["The  old man caught a fish (a pike).", "", "Café owners like 抹茶.", "   ", "Oh"]
 TEXT = "\n".join(LINES) + "\n"
@@ -32,7 +32,7 @@ def parser():
 
 
 def call(options, text=TEXT):
-    return CliRunner().invoke(cli, ["parse", "--threads", "1", *options.split()], input=text)
+    return invoke("parse", "--threads", "1", *options.split(), stdin=text)
 
 
 def output(options, text=TEXT):
@@ -108,7 +108,7 @@ def test_a_selected_phrase_stays_in_its_field(gap):
     st.sampled_from([{"select": ("TOP", "NP")}, {"nbest": 2}, {"confidence": True}]),
 )
 def test_each_sentence_gets_one_line(parser, sentences, style, options):
-    request, pipeline = Request(from_strings(sentences)), parser._pipeline
+    request, pipeline = Request(ENGLISH.tokenize_strings(sentences)), parser._pipeline
     parse = partial(pipeline.parse_nbest, count=2) if "nbest" in options else pipeline.parse
     batch = part_of(Document("-", "", None, "", 0), request, 0).parsed(parse)
     printed = open_writer(Format(style, **options)).render(batch)
@@ -123,7 +123,7 @@ def test_json_is_each_tree_as_a_dictionary():
 
 def test_json_has_a_forests_functions_and_dependencies():
     [tree] = fastrnn.load().parse_many(["Owls hoot"])
-    forest = Forest.from_trees([tree])
+    forest = forest_of([tree])
     subject = len(forest.names)
     forest = replace(
         forest,
@@ -134,7 +134,7 @@ def test_json_has_a_forests_functions_and_dependencies():
     )
     batch = part_of(Document("-", "", None, "", 0), forest, 0).parsed(None)
     record = json.loads(open_writer(Format("json")).render(batch))
-    assert record.items() >= forest.trees()[0].to_dict().items()
+    assert record.items() >= trees_of(forest)[0].to_dict().items()
     assert "NP-SBJ" in record["tree"] and record["heads"] == [1, None]
     for label in ("NP", "NP-SBJ"):
         assert open_writer(Format(select=[label])).render(batch) == b"Owls\n"
@@ -237,7 +237,7 @@ def test_html_shows_where_a_control_character_was():
 def test_html_is_one_page_and_marks_selected_phrases(tmp_path):
     (tmp_path / "a.txt").write_text("The man left.\n")
     files = [str(tmp_path / "a.txt")] * 2
-    html = CliRunner().invoke(cli, ["parse", "--format", "html", "--select", "NP", *files]).stdout
+    html = invoke("parse", "--format", "html", "--select", "NP", *files).stdout
     assert html.startswith("<!DOCTYPE html>")
     assert html.count("<body>") == html.count("</html>") == 1
     assert html.count('class="phrase selected"') == 2

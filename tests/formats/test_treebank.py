@@ -11,8 +11,9 @@ from fastrnn.errors import InputError
 from fastrnn.forest.brackets import escape_words
 from fastrnn.forest.labels import category, without_indices
 from fastrnn.io.treebank import reader
-from fastrnn.io.treebank.reader import read_forests, read_trees
-from fastrnn.tree import Tree
+from fastrnn.io.treebank.reader import read_forests
+from fastrnn.tree import Tree, trees_of
+from fastrnn.treebanks import read_trees
 
 BARE = "(S (NP (NNS Owls)) (VP (VBP hoot)))"
 OWLS = f"(TOP {BARE})"
@@ -35,7 +36,7 @@ def located(path, **options):
     return [
         (tree, batch.name, line)
         for batch in read_forests([path], **options)
-        for tree, line in zip(batch.forest.trees(), batch.lines, strict=True)
+        for tree, line in zip(trees_of(batch.forest), batch.lines, strict=True)
     ]
 
 

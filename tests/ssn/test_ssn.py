@@ -11,25 +11,25 @@ from dataclasses import replace
 import nltk
 import numpy as np
 import pytest
-from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
+from support.cli import invoke
 from support.paths import STORED
+from support.sentences import ENGLISH
 
 import fastrnn
 from fastrnn import InputError, Tree
 from fastrnn.chart.engine import ChartEngine
 from fastrnn.chart.search import Search
-from fastrnn.cli import cli
-from fastrnn.forest.forest import Forest
 from fastrnn.modelfile import read_model, write_model
 from fastrnn.parser import Parser
 from fastrnn.pipeline import Options, Pipeline
 from fastrnn.ssn.engine import SsnEngine
 from fastrnn.ssn.model import Architecture, SsnModel
-from fastrnn.text.request import Request, from_strings
+from fastrnn.text.request import Request
 from fastrnn.training.learner import request_of
 from fastrnn.training.ssn.initial import known_pairs
+from fastrnn.tree import forest_of, trees_of
 
 TINY = [STORED / "gssn-1.safetensors", STORED / "dssn-1.safetensors"]
 SENTENCE = "The keeper of the light saw a ship near the rocks."
@@ -59,7 +59,7 @@ def reranked():
 
 
 def call(*arguments, text=None):
-    return CliRunner().invoke(cli, list(map(str, arguments)), input=text)
+    return invoke(*arguments, stdin=text)
 
 
 def spans_of(tree):
@@ -67,7 +67,7 @@ def spans_of(tree):
 
 
 def ssn_score(model, tree):
-    forest = replace(Forest.from_trees([tree]), owners=np.zeros(1, np.int32))
+    forest = replace(forest_of([tree]), owners=np.zeros(1, np.int32))
     return SsnEngine(SsnModel(read_model(model)), 5, False).scores(request_of(forest), forest)[0]
 
 
@@ -226,12 +226,12 @@ def test_what_an_ssn_cannot_do_is_refused_by_name(file, ssn):
 
 @pytest.mark.parametrize("gap", [0, 1e-6, 3])
 def test_reranking_adds_the_weighted_score_to_the_hopeful_trees(en, file, gap):
-    ssn, request = read_model(file), Request(from_strings([SENTENCE]))
+    ssn, request = read_model(file), Request(ENGLISH.tokenize_strings([SENTENCE]))
     ssn.settings |= {"rerank_weight": 2.0, "rerank_list": 12, "rerank_gap": gap}
     reranked = Parser(Pipeline(read_model("en"), Options(reranker=ssn)))
     first = ChartEngine(read_model("en"), Search(score_labels=True))
-    assert first.parse(request).trees()[0].score < en.parse(SENTENCE).score
-    listed = first.parse_nbest(request, 12).trees()
+    assert trees_of(first.parse(request))[0].score < en.parse(SENTENCE).score
+    listed = trees_of(first.parse_nbest(request, 12))
     for count in (1, 5):
         wanted = {
             tree: tree.score + 2 * ssn_score(file, tree)

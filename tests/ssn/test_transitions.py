@@ -6,7 +6,6 @@ from support import ssn_twin
 from support.tree_strategies import trees
 
 from fastrnn import Tree, read_trees
-from fastrnn.forest.forest import Forest
 from fastrnn.ssn.transitions import (
     ATTACH,
     FINISH,
@@ -18,7 +17,7 @@ from fastrnn.ssn.transitions import (
     Trie,
     frequent_chains,
 )
-from fastrnn.tree import make_tree, phrases_of
+from fastrnn.tree import forest_of, make_tree, phrases_of
 
 LABELS = Labels(ssn_twin.CHAINS, conditional=False)
 NP, VP, S, S_VP = range(PROJECT, PROJECT + 4)
@@ -34,7 +33,7 @@ def spelled(labels, derivations):
 
 
 def assert_round_trip(given_trees, least):
-    forest = Forest.from_trees(given_trees)
+    forest = forest_of(given_trees)
     labels = Labels(frequent_chains(forest, least), conditional=False)
     derivations = labels.derive(forest)
     # Merging checks that every decision is legal.
@@ -44,7 +43,7 @@ def assert_round_trip(given_trees, least):
 
 def test_chains_are_counted_from_each_label_down():
     texts = ["(TOP (A (B (C (N x)))))", "(TOP (C (N x) (B (C (N y)))))", "(TOP (B (B (N x))))"]
-    forest = Forest.from_trees(list(map(Tree.from_string, texts)))
+    forest = forest_of(list(map(Tree.from_string, texts)))
     plain = [("B",), ("C",), ("A",)]
     assert frequent_chains(forest, 1) == [*plain, ("B", "C"), ("A", "B", "C")]
     assert frequent_chains(forest, 3) == plain
@@ -66,7 +65,7 @@ def test_chains_are_counted_from_each_label_down():
     ],
 )
 def test_derivations(text, decisions):
-    derived = LABELS.derive(Forest.from_trees([Tree.from_string(f"(TOP {text})")]))
+    derived = LABELS.derive(forest_of([Tree.from_string(f"(TOP {text})")]))
     assert derived.decisions.tolist() == [*decisions, FINISH]
 
 
@@ -85,7 +84,7 @@ def test_a_tree_has_only_one_legal_derivation():
     every = list(ssn_twin.all_derivations(3, 3))
     assert len(every) > 1000
     found = spelled(LABELS, Derivations.of([every]))
-    forest = Forest.from_trees([make_tree([*"abc"], [*"NNN"], [("TOP", 0, 3), *x]) for x in found])
+    forest = forest_of([make_tree([*"abc"], [*"NNN"], [("TOP", 0, 3), *x]) for x in found])
     assert np.array_equal(LABELS.derive(forest).decisions, np.concatenate(every))
 
 

@@ -7,11 +7,11 @@ from itertools import product
 import numpy as np
 
 from fastrnn.chart.model import ChartModel
-from fastrnn.forest.forest import Forest
 from fastrnn.training.chart.corpus import Corpus, Examples
 from fastrnn.training.chart.initial import initial_model
 from fastrnn.training.learner import Job
 from fastrnn.training.recipes import RECIPES
+from fastrnn.tree import forest_of
 
 TINY = {"word_width": 7, "lstm_width": 19, "layers": 2, "width": 21}
 
@@ -24,7 +24,7 @@ def random_model(recipe, trees, **changes):
         else {"squash": True}
     )
     groups = RECIPES[recipe].configured(TINY | extra | changes, False, None)
-    trees = Forest.from_trees(trees)
+    trees = forest_of(trees)
     corpus, rng = Corpus(trees), np.random.default_rng(1)
     file = initial_model(corpus, Job(trees, trees, groups))
     noisy = {n: x + rng.normal(0, 0.2, x.shape).astype("f") for n, x in file.tensors.items()}

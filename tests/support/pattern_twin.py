@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from fastrnn.languages.heads import basic_category, head_position
 from fastrnn.syntax.conditions import All, Either, Maybe, Not
-from fastrnn.syntax.heads import basic_category, head_position
 
 
 @dataclass(eq=False)

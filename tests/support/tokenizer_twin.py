@@ -3,8 +3,8 @@
 import re
 
 from fastrnn.languages.english import words as english
+from fastrnn.languages.english.tokenizer import ROLES
 from fastrnn.text._rules import Role
-from fastrnn.text.tokenizer import ROLES
 
 
 def listed(role):

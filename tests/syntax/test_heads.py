@@ -3,7 +3,7 @@ import random
 import pytest
 
 from fastrnn import Tree
-from fastrnn.syntax.heads import basic_category, head_table
+from fastrnn.languages.heads import basic_category, head_table
 
 
 def phrase(label, children):

@@ -6,11 +6,11 @@ from support import pattern_twin
 from support.random_patterns import random_pattern, random_tree
 
 from fastrnn import InputError, Pattern, Tree
-from fastrnn.forest.forest import Forest
 from fastrnn.syntax import search, symbols
 from fastrnn.syntax.grammar import PatternError, parse_pattern
 from fastrnn.syntax.search import Searcher
 from fastrnn.syntax.symbols import Symbols, Vocabulary
+from fastrnn.tree import forest_of
 
 
 def agrees_with_the_twin(seed):
@@ -22,7 +22,7 @@ def agrees_with_the_twin(seed):
         searcher = Searcher(pattern)
     except PatternError:
         return False
-    forest = Symbols(Forest.from_trees(trees), Vocabulary())
+    forest = Symbols(forest_of(trees), Vocabulary())
     every, unique = (searcher.search(forest, unique=flag) for flag in (False, True))
     if every.too_many or every.counts.sum() > 3000:
         return False

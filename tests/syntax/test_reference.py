@@ -7,10 +7,10 @@ import pytest
 from support.pattern_twin import listed
 
 import fastrnn
-from fastrnn.forest.forest import Forest
 from fastrnn.syntax.measures import STRUCTURES, count_structures
 from fastrnn.syntax.search import Searcher
 from fastrnn.syntax.symbols import Symbols, Vocabulary
+from fastrnn.tree import forest_of
 
 
 def lines_of(shared, name):
@@ -23,7 +23,7 @@ def trees(shared):
 
 
 def test_patterns_match_as_in_tregex(shared, trees):
-    forest = Forest.from_trees(trees)
+    forest = forest_of(trees)
     for case in map(json.loads, lines_of(shared, "patterns.jsonl")):
         if case.get("error"):
             with pytest.raises(fastrnn.InputError, match="character"):
@@ -60,6 +60,6 @@ def test_counts_are_those_of_l2sca(shared):
     rows = list(csv.DictReader(lines_of(shared, "complexity.tsv"), delimiter="\t"))
     expected = [[int(row[name]) for name in STRUCTURES] for row in rows]
     trees = list(map(fastrnn.Tree.from_string, lines_of(shared, "complexity.mrg")))
-    assert count_structures(Forest.from_trees(trees)).tolist() == expected
+    assert count_structures(forest_of(trees)).tolist() == expected
     totals = fastrnn.complexity(trees)
     assert [totals[name] for name in STRUCTURES] == list(map(sum, zip(*expected, strict=True)))

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fastrnn.text import sentences
-from fastrnn.text.sentences import split_sentences
+from fastrnn.languages.english import sentences
+from fastrnn.languages.english.sentences import split_sentences
 from fastrnn.text.tokenizer import _TERMINAL_CODE
 
 # A bar marks the end of each sentence but the last.

@@ -9,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import tokenizer_twin
 
+from fastrnn.languages.english.tokenizer import tokenize
 from fastrnn.text.spelling import plain_form
-from fastrnn.text.tokenizer import UntaggedError, line_ranges, split_spaces, split_tagged, tokenize
+from fastrnn.text.tokenizer import UntaggedError, line_ranges, split_spaces, split_tagged
 
 # A bar stands for a boundary between tokens that has no space in the text.
 EXAMPLES = [

@@ -11,6 +11,7 @@ from fastrnn.base.escaping import printable
 from fastrnn.text._words import Lexicon, keys_of
 from fastrnn.text.request import Request, from_words
 from fastrnn.text.spelling import plain_form
+from fastrnn.tree import trees_of
 
 WORDS = st.text(min_size=1, max_size=60) | st.sampled_from(
     ["Owl", "owl", "-LRB-", "''", "x\\", "R2d7"]
@@ -79,7 +80,7 @@ def test_typed_forms_are_looked_up_as_plain_ones(typed, plain):
 @given(st.lists(st.lists(WORDS, max_size=8), max_size=4))
 def test_the_compiled_printer_prints_what_trees_do(en, sentences):
     request = Request(from_words(sentences))
-    lines = [str(tree) if tree.end else "" for tree in en._pipeline.parse(request).trees()]
+    lines = [str(tree) if tree.end else "" for tree in trees_of(en._pipeline.parse(request))]
     printed = en._pipeline.parse(request).brackets(blank_empty=True)
     assert printed.decode() == printable("".join(f"{line}\n" for line in lines))
 

@@ -10,13 +10,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
+from support.cli import invoke
 from support.paths import STORED
 
 import fastrnn
 from fastrnn import InputError
 from fastrnn.base.settings import setting
-from fastrnn.cli import cli
 from fastrnn.modelfile import read_model
 from fastrnn.training import loop
 from fastrnn.training.optimizer import Optimizer, Schedule
@@ -54,20 +53,18 @@ def after_step(monkeypatch, number, act):
 def test_a_checkpoint_keeps_its_settings_when_the_defaults_change(train, monkeypatch, tmp_path):
     @dataclass(frozen=True)
     class Later:
-        boost: float = setting(2.0, "a setting that the checkpoint lacks", 0, 9, before=1.0)
+        boost: float = setting(2.0, "a setting that the checkpoint lacks", 0, 9)
 
     whole = read_model(train("whole") and tmp_path / "whole")
     train("parts", passes=1)
     recipe = RECIPES["default"]
     groups = [replace(g, rate=0.5) if isinstance(g, Schedule) else g for g in recipe.settings]
     monkeypatch.setitem(RECIPES, "default", replace(recipe, settings=(*groups, Later())))
-    with pytest.raises(InputError, match="the run had other values of rate"):
+    with pytest.raises(InputError, match="the run had another value of rate"):
         train("parts", {"rate": 0.5}, resume=True)
-    with pytest.raises(InputError, match="the run had other values of boost"):
-        train("parts", {"boost": 2}, resume=True)
     resumed = read_model(train("parts", resume=True) and tmp_path / "parts")
     # The best pass may be the first, which was saved before there was such a setting.
-    assert resumed.provenance["settings"].pop("boost", 1.0) == 1.0
+    assert resumed.provenance["settings"].pop("boost", 2.0) == 2.0
     assert resumed.provenance["settings"] == whole.provenance["settings"]
     np.testing.assert_equal(resumed.tensors, whole.tensors)
 
@@ -79,7 +76,8 @@ def test_a_checkpoint_of_the_first_release_resumes(tmp_path):
     fastrnn.train(STORED / "trees.mrg", output=tmp_path / "model", resume=True, **run)
     after = read_model(tmp_path / "model.checkpoint").checkpoint
     assert after["history"][:60] == before["history"]
-    assert after["run"].items() >= before["identity"].items()
+    assert after["run"]["trees"] == before["run"]["trees"] is not None
+    assert after["run"]["settings"]["rate"] == 0.05
     # The losses with which that release goes on.
     assert [row["loss"] for row in after["history"][60:]] == pytest.approx([1.391, 1.338], rel=0.01)
 
@@ -185,7 +183,7 @@ def test_the_plot_and_the_starting_score(tmp_path, sample):
     arguments = ["train", trees, "--dev", trees, "--from", start, "-o", tmp_path / "model"]
 
     def call(plot):
-        return CliRunner().invoke(cli, list(map(str, [*arguments, "--passes", 2, "--plot", plot])))
+        return invoke(*list(map(str, [*arguments, "--passes", 2, "--plot", plot])))
 
     assert "must end in .png, .svg, .pdf" in call(tmp_path / "curve.txt").stderr
     assert not list(tmp_path.iterdir())

@@ -93,9 +93,9 @@ def test_a_resumed_run_equals_an_unbroken_one(sample, tmp_path):
     assert [record["seconds"] > 0 for record in log_of(tmp_path / "log")] == [True] * 5
     for trees, change, cause in (
         (sample[1:], {}, "trees"),
-        (sample, {"rate": 0.1}, "values of rate"),
+        (sample, {"rate": 0.1}, "value of rate"),
     ):
-        with pytest.raises(InputError, match=f"cannot resume: the run had other {cause}"):
+        with pytest.raises(InputError, match=f"cannot resume: the run had .*{cause}"):
             train(trees, settings | change, output=tmp_path / "parts", resume=True)
 
 

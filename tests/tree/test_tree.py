@@ -13,11 +13,11 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 from support.tree_strategies import trees
 
-import fastrnn.forest.binarize
+import fastrnn.measures
+import fastrnn.patterns
 import fastrnn.tree
 from fastrnn.errors import FastrnnError, InputError
-from fastrnn.forest.forest import Forest
-from fastrnn.tree import Tree, make_tree
+from fastrnn.tree import Tree, forest_of, make_tree, trees_of
 
 OWL = "(TOP (S (NP (DT The) (NN owl)) (VP (VBD ate) (NP (NNS mice))) (. .)))"
 
@@ -36,7 +36,7 @@ def parsed():
     )
 
 
-@pytest.mark.parametrize("module", [fastrnn.tree.tree, fastrnn.forest.binarize])
+@pytest.mark.parametrize("module", [fastrnn.tree.tree, fastrnn.patterns, fastrnn.measures])
 def test_docstring_examples(module):
     result = doctest.testmod(module)
     assert result.attempted and not result.failed
@@ -141,7 +141,7 @@ def test_views_agree_with_nltk(tree):
     nested = nltk.Tree.fromstring(str(tree))
     for node, twin in zip(tree.subtrees(), nested.subtrees(), strict=True):
         assert node.to_nltk() == twin
-        assert Forest.from_trees([node]).trees()[0] == node == Tree.from_string(str(node))
+        assert trees_of(forest_of([node]))[0] == node == Tree.from_string(str(node))
         assert all(child.parent == node for child in node.children)
         assert (len(node), node.height()) == (len(twin), twin.height())
         assert [str(item) for item in node] == [str(node[at]) for at in range(-len(node), 0)]

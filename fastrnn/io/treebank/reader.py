@@ -27,7 +27,6 @@ from fastrnn.io.files import (
 )
 from fastrnn.io.treebank import dialects
 from fastrnn.io.treebank._layout import COMMENTS, OPENS_SENTENCE, find_blocks
-from fastrnn.tree.tree import Tree
 
 SUFFIXES = (".mrg", ".parse", ".tree", ".trees", ".ptb", ".psd", ".penn")
 _BACKUPS = ("~", ".bak", ".orig")
@@ -45,32 +44,6 @@ class Batch(NamedTuple):
     forest: Forest
     name: str
     lines: NDArray[np.int64]
-
-
-def read_trees(
-    path: FilePath,
-    *,
-    function_tags: bool = False,
-    skip_malformed: bool = False,
-    encoding: str | None = None,
-) -> list[Tree]:
-    """Read a treebank file, or all those in a folder, as cleaned trees rooted at TOP.
-
-    Traces, markup and co-indices are removed, and function tags unless `function_tags` is set. A
-    malformed tree raises `InputError` with its file and line; with `skip_malformed` it is left out,
-    and one warning gives the count.
-    """
-    skipped: list[InputError] = []
-    batches = read_forests(
-        [path],
-        function_tags=function_tags,
-        on_malformed=skipped.append if skip_malformed else None,
-        encoding=encoding,
-    )
-    trees = [tree for batch in batches for tree in batch.forest.trees()]
-    if skipped:
-        warnings.warn(f"malformed trees skipped: {len(skipped)}; first {skipped[0]}", stacklevel=2)
-    return trees
 
 
 def read_forests(

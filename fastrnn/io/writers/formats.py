@@ -15,11 +15,12 @@ from fastrnn.forest.binarize import plain_label
 from fastrnn.forest.brackets import escape_label
 from fastrnn.forest.forest import Forest
 from fastrnn.forest.labels import TOP, category
-from fastrnn.io.documents import Batch
+from fastrnn.io.documents import ParsedBatch
 from fastrnn.io.writers import records
+from fastrnn.io.writers.interface import Writer
 from fastrnn.modelfile import Model
-from fastrnn.pipeline import LONGEST_LIST
-from fastrnn.tree import Tree
+from fastrnn.text.request import LONGEST_LIST
+from fastrnn.tree import Tree, trees_of
 
 PICTURES = ("html", "latex", "svg")
 
@@ -71,20 +72,14 @@ class Format:
             warnings.warn(f"{model.source} has no label or tag {label!r}{hint}", stacklevel=2)
 
 
-class Writer:
-    """One output: `head()`, then `place(render(batch))` for each batch in order, then `tail()`.
-
-    Any thread may call `render`, which does nearly all the work.
-    """
+class TreeWriter(Writer[Any]):
+    """What the formats of trees share."""
 
     def __init__(self, form: Format) -> None:
         self.form = form
         self.select = frozenset(form.root if label == TOP else label for label in form.select)
 
-    def head(self) -> bytes:
-        return b""
-
-    def render(self, batch: Batch) -> Any:
+    def render(self, batch: ParsedBatch) -> Any:
         forest = batch.forest
         if not len(forest):
             return b""
@@ -93,38 +88,35 @@ class Writer:
             forest = replace(forest, names=[*forest.names, self.form.root], labels=labels)
         return self._render(replace(batch, forest=forest))
 
-    def place(self, rendered: Any) -> bytes:
-        return bytes(rendered)
+    def place(self, rendered: Any) -> list[bytes]:
+        return [rendered]
 
-    def tail(self) -> bytes:
-        return b""
-
-    def _render(self, batch: Batch) -> Any:
+    def _render(self, batch: ParsedBatch) -> Any:
         raise NotImplementedError
 
 
-class _Brackets(Writer):
-    def _render(self, batch: Batch) -> bytes:
+class _Brackets(TreeWriter):
+    def _render(self, batch: ParsedBatch) -> bytes:
         if self.select:
             return records.phrase_lines(batch.forest, self.select)
         return records.bracket_lines(batch.forest)
 
 
-class _Json(Writer):
-    def _render(self, batch: Batch) -> bytes:
+class _Json(TreeWriter):
+    def _render(self, batch: ParsedBatch) -> bytes:
         return records.json_lines(batch, self.select)
 
 
-class _Conllu(Writer):
-    def _render(self, batch: Batch) -> bytes:
+class _Conllu(TreeWriter):
+    def _render(self, batch: ParsedBatch) -> bytes:
         from fastrnn.io.conllu.writer import to_conllu
 
         places = zip(batch.documents().tolist(), batch.sentences().tolist(), strict=True)
         return to_conllu(batch.forest, [f"{batch.ids[i]}-{number}" for i, number in places])
 
 
-class _Pretty(Writer):
-    def _render(self, batch: Batch) -> bytes:
+class _Pretty(TreeWriter):
+    def _render(self, batch: ParsedBatch) -> bytes:
         parts = []
         for tree, note in _ranked(_with_confidence_in_labels(batch.forest)):
             parts += [f"{note}\n"] * bool(note)
@@ -137,7 +129,7 @@ class _Pretty(Writer):
         return label in self.select or (node.word is None and category(label) in self.select)
 
 
-class _Pictures(Writer):
+class _Pictures(TreeWriter):
     def __init__(self, form: Format) -> None:
         from fastrnn.io.pictures.files import WRITERS
 
@@ -147,19 +139,19 @@ class _Pictures(Writer):
     def head(self) -> bytes:
         return _encoded(self.pictures.head())
 
-    def _render(self, batch: Batch) -> list[Any]:
+    def _render(self, batch: ParsedBatch) -> list[Any]:
         forest = batch.forest.with_full_labels()
         marked = self.select | {name for name in forest.names if category(name) in self.select}
         return [self.pictures.figure(tree, marked, note) for tree, note in _ranked(forest)]
 
-    def place(self, rendered: Any) -> bytes:
-        return _encoded("".join(map(self.pictures.place, rendered)))
+    def place(self, rendered: Any) -> list[bytes]:
+        return [_encoded("".join(map(self.pictures.place, rendered)))]
 
-    def tail(self) -> bytes:
+    def tail(self, *, complete: bool) -> bytes:
         return _encoded(self.pictures.tail())
 
 
-def open_writer(form: Format) -> Writer:
+def open_writer(form: Format) -> TreeWriter:
     """A writer for one output."""
     kinds = {"brackets": _Brackets, "json": _Json, "conllu": _Conllu, "pretty": _Pretty}
     return _Pictures(form) if form.style in PICTURES else kinds[form.style](form)
@@ -172,7 +164,7 @@ def _encoded(text: str) -> bytes:
 
 def _ranked(forest: Forest) -> Iterator[tuple[Tree, str]]:
     """Each tree that has words, with its place in any n-best list."""
-    trees = forest.trees()
+    trees = trees_of(forest)
     for first, last in pairwise(records.sentence_bounds(forest).tolist()):
         for rank, tree in enumerate(trees[first:last] if trees[first].end else (), 1):
             listed = forest.owners is not None

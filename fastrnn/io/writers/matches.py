@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from fastrnn.base.arrays import Ints, bounds_of, runs
 from fastrnn.base.escaping import csv_cell
 from fastrnn.forest.forest import Forest
-from fastrnn.io.documents import Batch
+from fastrnn.io.documents import ParsedBatch
 from fastrnn.io.writers._cells import Cells, fields, json_strings, numerals, rows
 from fastrnn.io.writers.records import document_offsets, json_cells, json_id, json_objects
 from fastrnn.syntax.search import Matches, Search
@@ -101,7 +101,7 @@ class MatchWriter:
         columns = _CSV_COLUMNS.split()
         return csv_lines([columns + [f"{x} (node)" if x in columns else x for x in self.names]])
 
-    def render(self, batch: Batch, search: Search) -> Iterator[bytes]:
+    def render(self, batch: ParsedBatch, search: Search) -> Iterator[bytes]:
         """A batch's matches, a few megabytes at a time. Its trees that match must have words."""
         if not search.counts.any():
             return
@@ -116,7 +116,7 @@ class MatchWriter:
             else:
                 yield formats[self.style](batch, *nodes)
 
-    def _text(self, batch: Batch, node: _Nodes, *named: _Nodes) -> bytes:
+    def _text(self, batch: ParsedBatch, node: _Nodes, *named: _Nodes) -> bytes:
         lengths = bounds_of([len(x) for x in batch.ids])
         ids = fields("".join(batch.ids), _pairs(lengths[:-1], lengths[1:]))
         place = ids.take(batch.documents()[node.trees]), b":"
@@ -125,7 +125,7 @@ class MatchWriter:
         marked = before, self.marks[0], inside, self.marks[1], after
         return rows(*place, *number, *marked, b"\n").tobytes()
 
-    def _json(self, batch: Batch, node: _Nodes, *named: _Nodes) -> bytes:
+    def _json(self, batch: ParsedBatch, node: _Nodes, *named: _Nodes) -> bytes:
         forest = batch.forest
         labels, offsets = json_cells(forest.names), document_offsets(forest)
 
@@ -161,7 +161,7 @@ class MatchWriter:
         }
         return rows(json_objects(record), b"\n").tobytes()
 
-    def _csv(self, batch: Batch, node: _Nodes, *named: _Nodes) -> bytes:
+    def _csv(self, batch: ParsedBatch, node: _Nodes, *named: _Nodes) -> bytes:
         forest = batch.forest
 
         def texts(ranges: Ints) -> list[str]:

@@ -9,15 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastrnn.errors import InputError
-from fastrnn.io.documents import Batch
+from fastrnn.io.documents import ParsedBatch
 from fastrnn.io.writers.matches import csv_lines
 from fastrnn.io.writers.records import json_id
 from fastrnn.syntax.measures import INDICES, STRUCTURES, TooLarge, count_structures, with_indices
 
-Counted = tuple[Batch, NDArray[np.int64]]
+Counted = tuple[ParsedBatch, NDArray[np.int64]]
 
 
-def count_documents(batch: Batch) -> Counted:
+def count_documents(batch: ParsedBatch) -> Counted:
     """The batch, and the nine counts of each document's share in it, shape (documents, 9)."""
     counts = np.zeros((len(batch.ids), len(STRUCTURES)), np.int64)
     try:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from fastrnn.base.arrays import Ints, bounds_of
 from fastrnn.forest.forest import Forest
-from fastrnn.io.documents import Batch
+from fastrnn.io.documents import ParsedBatch
 from fastrnn.io.writers._cells import Cells, fields, floats, json_strings, lists, numerals, rows
 from fastrnn.text.tokenizer import line_ranges
 
@@ -176,7 +176,7 @@ def _trees_and_scores(forest: Forest) -> dict[str, Cells]:
     return {"tree": json_strings(printed, line_ranges(printed)), "score": floats(forest.scores)}
 
 
-def json_lines(batch: Batch, labels: Collection[str] = ()) -> bytes:
+def json_lines(batch: ParsedBatch, labels: Collection[str] = ()) -> bytes:
     """For each sentence, its document's id, its number there, and what `Tree.to_dict` gives.
 
     With `labels`, the spans are those selected.

@@ -10,11 +10,11 @@ import numpy as np
 from fastrnn.chart import confidence
 from fastrnn.chart.engine import ChartEngine
 from fastrnn.chart.search import Search
-from fastrnn.evaluation.scoring import evaluate
 from fastrnn.modelfile import Model
 from fastrnn.pipeline import Options, Pipeline
 from fastrnn.text.request import Request, from_words
 from fastrnn.tree import Tree, phrases_of
+from fastrnn.treebanks import evaluate
 
 # The paper's is first, and so wins a tie.
 NUDGE_STEPS = (2.0, 1.0, 4.0, 0.5, 8.0, 16.0, 0.2, 0.05)
@@ -49,7 +49,7 @@ def with_best_nudge_step(model: Model, dev: Sequence[Tree], *, binarized: bool =
 
     def f1(candidate: Model) -> float:
         parsed = Pipeline(candidate, Options(nudge=True)).parse(request)
-        return evaluate(dev, parsed.trees(), binarized=binarized).f1
+        return evaluate(dev, parsed, binarized=binarized).f1
 
     steps = ({"nudge_step": step} for step in NUDGE_STEPS)
     return max((replace(model, settings=model.settings | step) for step in steps), key=f1)

@@ -21,6 +21,7 @@ from fastrnn.training.chart.objective import Objective, loss_and_gradient
 from fastrnn.training.chart.states import States, StepSpaces
 from fastrnn.training.learner import Indices, Job, Learner
 from fastrnn.training.optimizer import Schedule
+from fastrnn.tree import trees_of
 
 
 def _pack(layers: list[Dense]) -> None:
@@ -80,4 +81,4 @@ class ChartLearner(Learner):
         return self.checked.architecture.follows_paper
 
     def finish(self, model: Model) -> Model:
-        return calibrated(model, self.job.dev.trees())
+        return calibrated(model, trees_of(self.job.dev))

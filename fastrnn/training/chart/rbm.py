@@ -17,7 +17,6 @@ from fastrnn.chart._spans import weigh_spans
 from fastrnn.chart.model import KIND, Architecture, ChartModel
 from fastrnn.chart.network import Context, Network, State, is_parent
 from fastrnn.chart.scores import rbm_odds, sigmoid
-from fastrnn.evaluation.scoring import evaluate
 from fastrnn.modelfile import Model
 from fastrnn.pipeline import Options
 from fastrnn.training.chart.corpus import Corpus, Examples
@@ -32,6 +31,7 @@ from fastrnn.training.chart.rivals import (
 from fastrnn.training.chart.states import States
 from fastrnn.training.learner import Data, Indices, Job, Learner, Recipe
 from fastrnn.training.optimizer import Schedule
+from fastrnn.treebanks import evaluate
 
 # The RBM's share of the score, as tried on dev. The paper's is the first: the RBM alone.
 SHARES = (1.0, 0.5, 0.25, 0.1)

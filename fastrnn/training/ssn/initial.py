@@ -8,7 +8,6 @@ from dataclasses import asdict, replace
 import numpy as np
 
 from fastrnn.base.arrays import Floats, Ints
-from fastrnn.base.settings import saved_settings
 from fastrnn.errors import InputError
 from fastrnn.forest.forest import Forest
 from fastrnn.modelfile import Model, read_model, shipped_models
@@ -96,7 +95,7 @@ def new_model(kind: str, job: Job, word_ids: Ints, words: list[str]) -> Model:
 def with_random_weights(model: Model, seed: int) -> Model:
     """An untrained network with the shape and the vocabularies of `model`."""
     rng = np.random.default_rng(seed)
-    shapes = tensor_shapes(model.kind, saved_settings(Architecture(), model), model.vocabularies)
+    shapes = tensor_shapes(model.kind, model.settings_as(Architecture()), model.vocabularies)
     tensors = {name: _random_tensor(name, shape, rng) for name, shape in shapes.items()}
     return replace(model, tensors=tensors, provenance={})
 

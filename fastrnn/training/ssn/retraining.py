@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from fastrnn.base.arrays import Gradient, Ints
 from fastrnn.base.settings import setting
 from fastrnn.base.threads import ordered_map
-from fastrnn.evaluation.scoring import count, evaluate
+from fastrnn.evaluation.scoring import count
 from fastrnn.forest.forest import Forest
 from fastrnn.modelfile import Model, read_model
 from fastrnn.pipeline import SSN_BEAM, SSN_KINDS, Options, reranker_for
@@ -26,6 +26,7 @@ from fastrnn.ssn.transitions import Derivations
 from fastrnn.training.learner import Data, Indices, Job, in_chunks, request_of
 from fastrnn.training.ssn.initial import with_random_weights
 from fastrnn.training.ssn.learner import GSSN, GenerativeLearner
+from fastrnn.treebanks import evaluate
 
 SEARCHED_TOGETHER = 256
 # The values of `rerank_weight` that are tried on dev.
@@ -38,7 +39,7 @@ class Retraining:
 
     lists_from: str = setting("", "the model that makes the lists, if that is not --from")
     second_network: bool = setting(
-        True, "if --from makes the lists, retrain a second network and not a copy", before=False
+        True, "if --from makes the lists, retrain a second network and not a copy"
     )
     parses: int = setting(20, "length of the lists, and the beam of an SSN that makes them", 1, 100)
     loss: str = setting("conditional", "what is minimised", choices=("conditional", "margin"))

@@ -5,13 +5,13 @@ from collections import Counter
 import numpy as np
 
 from fastrnn.forest.binarize import binary_spans
-from fastrnn.forest.forest import Forest
 from fastrnn.training.chart import corpus
+from fastrnn.tree import forest_of
 
 
 def test_binarizing_in_parts_changes_nothing(sample, monkeypatch):
     monkeypatch.setattr(corpus, "BINARIZED_TOGETHER", 7)
-    forest = Forest.from_trees(sample[:50])
+    forest = forest_of(sample[:50])
     found, whole = corpus.Corpus(forest), binary_spans(forest)
     np.testing.assert_array_equal([found.starts, found.ends], [whole.starts, whole.ends])
     chains = [whole.chains[chain] for chain in whole.chain_ids]

@@ -2,28 +2,18 @@
 
 import os
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from fastrnn.errors import InputError
-from fastrnn.evaluation.scoring import Counts, count
+from fastrnn.evaluation.scoring import Counts, Located, count
 from fastrnn.forest.forest import Forest
 from fastrnn.forest.labels import TOP
 from fastrnn.io.conllu.reader import read_conllu
 from fastrnn.io.files import display_name
 from fastrnn.io.treebank.reader import Batch, FileReader, cleaned_batches, file_blocks, read_forests
-from fastrnn.tree import Tree
-
-
-class Located(NamedTuple):
-    """Trees, with the file and first line of each."""
-
-    forest: Forest
-    places: list[tuple[str, int]]
-
-    def place(self, index: int) -> str:
-        return "{}, line {}".format(*self.places[index])
+from fastrnn.tree import Tree, forest_of
 
 
 def _located(batches: Iterable[Batch]) -> Located:
@@ -66,7 +56,7 @@ def read_parses(
     lines = [*(line for _, line in parses.places), *blanks]
     if not blanks or sorted(lines) != list(range(1, expected + 1)):
         return parses
-    failures = Forest.from_trees([Tree.from_string(f"({TOP})")] * len(blanks))
+    failures = forest_of([Tree.from_string(f"({TOP})")] * len(blanks))
     forest = Forest.concatenate([parses.forest, failures]).take(np.argsort(lines))
     return Located(forest, [(name, line) for line in sorted(lines)])
 

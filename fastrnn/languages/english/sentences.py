@@ -11,11 +11,12 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from fastrnn.languages.english import boundaries
 from fastrnn.languages.english import words as english
-from fastrnn.text import boundaries
+from fastrnn.languages.english.boundaries import NEAR, pattern
+from fastrnn.languages.english.tokenizer import tokenize
 from fastrnn.text._rules import Class
-from fastrnn.text.boundaries import NEAR, pattern
-from fastrnn.text.tokenizer import Tokens, settled_length, skeleton, tokenize
+from fastrnn.text.tokenizer import Tokens, settled_length, skeleton
 
 LONGEST_SENTENCE = 1 << 16  # characters
 
