@@ -47,8 +47,12 @@ clean:
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
+# After an edit to compiled code, only the modules that depend on it are built again.
+INSTALL := $(BIN)/pip install -q 'setuptools>=77.0.1' 'Cython>=3.1' \
+	&& $(BIN)/pip install -q --no-build-isolation -e .
+REBUILD := $(BIN)/python setup.py -q build_ext --inplace
 .venv/built: $(COMPILED) | $(BIN)/python
-	$(BIN)/pip install -q -e .
+	$(if $(filter setup.py pyproject.toml,$?),$(INSTALL),$(REBUILD))
 	touch $@
 
 # pip keeps the fastrnn that is installed, and adds what its extra lists.
