@@ -16,13 +16,15 @@ LAYOUT = [
     ("ranges", "i", (2,)), ("bases", "q", ()), ("scores", "d", ()),
     ("offsets", "i", (2,)), ("tags", "i", ()), ("source_offsets", "q", (2,)),
     ("heads", "i", ()), ("relations", "i", ()), ("universal_tags", "i", ()),
+    ("lemma_rules", "i", ()), ("features", "i", ()),
     ("labels", "i", ()), ("starts", "i", ()), ("ends", "i", ()), ("parents", "i", ()),
     ("confidences", "f", ()), ("functions", "i", ()),
 ]
 # The optional columns, and when a join of forests has them.
 KEPT_IF_ANY_HAS = {"bases", "functions"}
 KEPT_IF_ALL_HAVE = {
-    "scores", "source_offsets", "heads", "relations", "universal_tags", "confidences",
+    "scores", "source_offsets", "heads", "relations", "universal_tags", "lemma_rules", "features",
+    "confidences",
 }
 
 cdef dict NUMBERS = {name: column for column, (name, _, _) in enumerate(LAYOUT)}
@@ -32,7 +34,7 @@ cdef int[<int>COLUMNS] WIDTHS = [  # how many ints make a row
 
 
 cdef inline bint holds_names(int column) noexcept:
-    return column in (TAGS, RELATIONS, UNIVERSAL_TAGS, LABELS, FUNCTIONS)
+    return column in (TAGS, RELATIONS, UNIVERSAL_TAGS, LEMMA_RULES, FEATURES, LABELS, FUNCTIONS)
 
 
 cdef int *address(array, Py_ssize_t ints, str name) except? NULL:

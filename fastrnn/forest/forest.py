@@ -19,7 +19,16 @@ __all__ = ["Forest", "find_parents"]
 
 _SURROGATE = re.compile(b"\xed[\xa0-\xbf].")
 _OF_TREES = ("ranges", "bases", "owners", "scores")
-_OF_TOKENS = ("offsets", "tags", "source_offsets", "heads", "relations", "universal_tags")
+_OF_TOKENS = (
+    "offsets",
+    "tags",
+    "source_offsets",
+    "heads",
+    "relations",
+    "universal_tags",
+    "lemma_rules",
+    "features",
+)
 _OF_PHRASES = ("labels", "starts", "ends", "parents", "confidences", "functions")
 
 
@@ -62,6 +71,8 @@ class Forest:
     heads: Ints | None = None  # shape (tokens,): counted from the tree's first token; -1 for root
     relations: Ints | None = None  # shape (tokens,)
     universal_tags: Ints | None = None  # shape (tokens,)
+    lemma_rules: Ints | None = None  # shape (tokens,): names that `lemmas.apply_rule` takes
+    features: Ints | None = None  # shape (tokens,): names such as "Number=Sing|Person=3", or "_"
 
     def __len__(self) -> int:
         return len(self.token_bounds) - 1
