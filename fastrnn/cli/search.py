@@ -62,7 +62,6 @@ def command(
 
     For example, passives:  fastrnn search 'VP < (/^VB/ < was|were) < (VP < VBN)' essays/
     """
-    from fastrnn.base.heap import reuse_free_pages
     from fastrnn.io.writers.matches import BRACKETS, COLOUR, MatchWriter
     from fastrnn.syntax.grammar import PatternError
     from fastrnn.syntax.search import Searcher
@@ -74,7 +73,6 @@ def command(
     except PatternError as error:
         raise click.UsageError(str(error)) from None
     vocabulary = Vocabulary()
-    reuse_free_pages()
 
     def search(batch: ParsedBatch) -> tuple[ParsedBatch, Symbols, Search]:
         symbols = Symbols(batch.forest, vocabulary)
