@@ -12,10 +12,11 @@ from functools import partial
 from markdown_it import MarkdownIt, rules_inline
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
+from mdit_py_plugins.footnote import footnote_plugin
 
 from fastrnn.errors import InputError
-from fastrnn.io.markup.html import HtmlReader
-from fastrnn.io.markup.plain import PlainText
+from fastrnn.io.markup.html import Page
+from fastrnn.io.markup.plain import BLOCK_END, LINE_END, SPACE, PlainText
 
 _DEEPEST = 100  # markdown-it drops what lies deeper. A list takes two levels, and a quotation one.
 _LINE_END = re.compile(r"\r\n?|\n")
@@ -29,11 +30,11 @@ _PREAMBLE = re.compile(
 _FORMULA = re.compile(
     r"(?sm)(?:^|(?<=[\n ] ))(?:\$\$[^$]{1,1000}\$\$|\\\[\s(?:(?!\\\[).){1,1000}?\\\])[ \t]*$"
 )
-# A footnote's mark; or, at the start of a block, its label, a task's box or an alert's kind.
-_MARK = re.compile(r"^\[\^[\w-]{1,64}\]:|\[\^[\w-]{1,64}\]|^\[[ xX]\](?= )|^\[![A-Z]{3,9}\]")
+# A footnote's mark; or, at the start of a block, a task's box or an alert's kind.
+_MARK = re.compile(r"\[\^[\w-]{1,64}\]|^\[[ xX]\](?= )|^\[![A-Z]{3,9}\]")
 _NO_PROSE = re.compile(r"(\$\$(?:[^$]|\$(?!\$))*+\$\$)?")  # nothing, or a displayed formula
-# Neither a line end nor a table's escaped bar lies inside one of these, so each is a plain copy.
-_COPIED = re.compile(r"[^\n|]+|\|")
+# White space, or a run that is a plain copy: it has no line end, and no table's escaped bar.
+_RUN = re.compile(r"(?P<space>\s+)|\||[^\s|](?:[^\n|]*[^\s|])?")
 
 _Rule = Callable[[StateInline, bool], bool]
 
@@ -63,7 +64,9 @@ def _left_out(pattern: re.Pattern[str], state: StateInline, silent: bool) -> boo
 class _Markdown(MarkdownIt):
     def __init__(self) -> None:
         super().__init__("js-default", {"html": True, "maxNesting": _DEEPEST})
-        self.disable(["text_join", "fragments_join"])
+        self.use(footnote_plugin, inline=False, move_to_end=False)
+        # The plugin's rule for footnote marks takes quadratic time, so `_MARK` finds them.
+        self.disable(["text_join", "fragments_join", "footnote_ref"])
         for name, rule in [
             ("autolink", rules_inline.autolink),
             ("backticks", rules_inline.backtick),
@@ -93,7 +96,7 @@ def read_markdown(document: str) -> PlainText:
     first = preamble.end() if preamble else 0
     source = document.replace("\0", "\ufffd")  # as markdown-it does
     line_starts = [first, *(end.end() for end in _LINE_END.finditer(source, first)), len(source)]
-    plain = PlainText()
+    page = Page()
     row: tuple[int, int] | None = None  # what is left of a table's row
     for token in _PARSER.parse(source[first:]):
         lines = (line_starts[token.map[0]], line_starts[token.map[1]]) if token.map else (0, 0)
@@ -107,11 +110,14 @@ def read_markdown(document: str) -> PlainText:
             if row:
                 row = places.end, row[1]
             if token.type == "inline":
-                _read_inline(token, places.locate, plain)
+                # No element that a paragraph leaves open outlives the object around it.
+                page.add_html("<object>")
+                _read_inline(token, places.locate, page)
+                page.add_html("</template></select></object>")
             else:
-                HtmlReader(plain).read(token.content, places.locate)
-            plain.end_block()
-    return plain
+                page.add_html(token.content, places.locate)
+            page.add(BLOCK_END)
+    return page.plain_text()
 
 
 class _Places:
@@ -135,25 +141,18 @@ class _Places:
         return self._source_starts[piece] + position - self._starts[piece]
 
 
-def _read_inline(block: Token, locate: Callable[[int], int], plain: PlainText) -> None:
-    content, reader = block.content, HtmlReader(plain)
-    at, lost_target = 0, False
+def _read_inline(block: Token, locate: Callable[[int], int], page: Page) -> None:
+    """Add the text of a paragraph, heading or cell to the page."""
+    content, at = block.content, 0
+    in_autolink = has_target = False
 
     def copy(start: int, end: int) -> None:
-        for piece in _COPIED.finditer(content, start, end):
-            words = piece[0].strip()
-            first = locate(piece.start() + piece[0].index(words))
-            if piece[0][0].isspace():
-                reader.space(first - 1)
-            if words:
-                reader.add(words, first, first + len(words))
-            if piece[0][-1].isspace():
-                reader.space(first + len(words))
+        for run in _RUN.finditer(content, start, end):
+            if run["space"]:
+                page.add(SPACE)
+            else:
+                page.add(run[0], locate(run.start()), locate(run.end() - 1) + 1)
 
-    def read_tag(start: int, end: int) -> None:
-        reader.read(content[start:end], lambda position: locate(start + position))
-
-    in_autolink = False
     for token in block.children or ():
         if "range" in token.meta:
             start, at = token.meta["range"]
@@ -162,22 +161,19 @@ def _read_inline(block: Token, locate: Callable[[int], int], plain: PlainText) -
                 if code := written.strip():
                     start += len(token.markup) + written.index(code)
                     end = locate(start + len(code) - 1) + 1
-                    reader.add(code.replace("\n", " "), locate(start), end, code=True)
+                    page.add(code.replace("\n", " "), locate(start), end, code=True)
             elif in_autolink:
                 copy(start + 1, at - 1)
             elif token.type != "mark":
-                lost_target = True
+                has_target = True
             in_autolink = False
         elif token.markup == "autolink" or in_autolink:
             in_autolink = True
         elif token.type in ("softbreak", "hardbreak"):
             at = content.index("\n", at) + 1
             # The splitter judges a line end by the line's width, which a link's target hides.
-            if lost_target and token.type == "softbreak":
-                plain.space()
-            else:
-                plain.end_line()
-            lost_target = False
+            page.add(SPACE if has_target and token.type == "softbreak" else LINE_END)
+            has_target = False
         else:
             written = token.content if token.type in ("text", "html_inline") else token.markup
             start = content.index(written or "[" * (token.type == "link_open"), at)
@@ -185,6 +181,6 @@ def _read_inline(block: Token, locate: Callable[[int], int], plain: PlainText) -
             if token.type == "text":
                 copy(start, at)
             elif token.type == "text_special":  # an escaped character, or a reference
-                reader.add(token.content, locate(start), locate(at - 1) + 1)
+                page.add(token.content, locate(start), locate(at - 1) + 1)
             elif token.type == "html_inline":
-                read_tag(start, at)
+                page.add_html(written)

@@ -1,6 +1,7 @@
 """`PlainText`: what a reader of a marked-up document sees."""
 
 from array import array
+from io import StringIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,7 @@ from fastrnn.base.escaping import printable
 from fastrnn.text._rules import Class
 from fastrnn.text.tokenizer import skeleton
 
+SPACE, LINE_END, BLOCK_END = " ", "\n", "\n\n"
 _RAISING = bytes.maketrans(b"0123456789", bytes([Class.RAISED]) * 10)
 
 
@@ -20,50 +22,44 @@ class PlainText:
     """
 
     def __init__(self) -> None:
-        self._pieces: list[str] = []
+        self._text = StringIO(newline="")
         self._length = 0
         self._runs = array("q")  # for each: its start and end here, then those in the original
         self._code: list[tuple[int, int]] = []
         self._raised: list[tuple[int, int]] = []
         self._gap = ""  # the white space that precedes the next run
+        self._last_code = 0
 
-    def add(
-        self, text: str, start: int, end: int, *, code: bool = False, raised: bool = False
-    ) -> None:
+    def add(self, text: str, start: int, end: int, *, code: int = 0, raised: bool = False) -> None:
         """Append the text for `start:end` of the original.
 
-        Code is kept in one token. The digits of a superscript are read as ¹ and ² are.
+        A nonzero `code` keeps the run in one token. Consecutive runs with the same positive `code`
+        share that token. The digits of a `raised` run, a superscript, are read as ¹ and ² are.
         """
-        if not text:
-            return
-        if self._gap and self._length:
-            self._pieces.append(self._gap)
-            self._length += len(self._gap)
-        self._gap = ""
-        here = self._length, self._length + len(text)
-        self._pieces.append(printable(text) if code else text)
+        joined = code == self._last_code > 0
+        gap = SPACE * bool(self._gap) if joined else self._gap * bool(self._length)
+        here = self._length + len(gap), self._length + len(gap) + len(text)
+        self._text.write(gap + (printable(text) if code else text))
         self._runs.extend((*here, start, end))
-        self._length += len(text)
         if code:
-            self._code.append(here)
+            self._code.append((self._length if joined else here[0], here[1]))
         elif raised:
             self._raised.append(here)
+        self._length, self._gap, self._last_code = here[1], "", code
 
-    def space(self) -> None:
-        """Separate two words. Spaces do not add up."""
-        self._gap = self._gap or " "
+    def separate(self, gap: str) -> None:
+        """Put a `SPACE`, `LINE_END` or `BLOCK_END` before the next run.
 
-    def end_line(self) -> None:
-        """End a line, which may or may not end a sentence. Twice in a row ends the block."""
-        self._gap = "\n\n" if "\n" in self._gap else "\n"
-
-    def end_block(self) -> None:
-        """End a heading, paragraph, item or cell, and so a sentence."""
-        self._gap = "\n\n"
+        The widest gap wins, and two line ends end the block. A line end may end a sentence, and a
+        block's end always does.
+        """
+        self._gap = (self._gap + gap).replace(SPACE, "")[:2] or self._gap or gap
+        if gap == BLOCK_END:
+            self._last_code = 0
 
     @property
     def text(self) -> str:
-        return "".join(self._pieces)
+        return self._text.getvalue()
 
     def skeleton(self) -> bytes:
         """The tokenizer's skeleton of the text, with code and superscripts marked."""
