@@ -7,6 +7,7 @@ from itertools import chain, islice, pairwise
 
 import click
 
+from fastrnn.base.arrays import bounds_of
 from fastrnn.base.atomic import check_standard_output
 from fastrnn.base.escaping import printable
 from fastrnn.errors import InputError
@@ -16,7 +17,6 @@ from fastrnn.forest.forest import Forest
 from fastrnn.forest.statistics import describe
 from fastrnn.io.files import check_readable
 from fastrnn.io.treebank.reader import read_forests, treebank_files
-from fastrnn.tree import trees_of
 
 encoding_option = click.option(
     "--encoding", metavar="NAME", help="The files' encoding, if not UTF-8 or marked UTF-16."
@@ -138,17 +138,17 @@ def _print_stats(forests: Iterator[Forest]) -> None:
 @partial(_subcommand, cleaned=False)
 def _print_draw(forests: Iterator[Forest], style: str) -> None:
     """Draw trees as they are written, traces and function tags included."""
-    from fastrnn.io.pictures.files import WRITERS
+    from fastrnn.io.documents import ParsedBatch
+    from fastrnn.io.writers.formats import Format, open_writer
 
-    trees = (tree for forest in forests for tree in trees_of(forest) if tree.end)
-    if style == "pretty":
-        print_lines(tree.pretty() + "\n" for tree in trees)
-        return
-    writer = WRITERS[style]()
+    writer = open_writer(Format(style))
+    batches = (ParsedBatch(forest=x, ids=[""], bounds=bounds_of([len(x)])) for x in forests)
     # A file that cannot be read at all gives no output, and a later fault leaves a valid file.
-    first = list(islice(trees, 1))
-    _write([writer.head().encode()])
+    first, complete = list(islice(batches, 1)), False
+    _write([writer.head()])
     try:
-        _write(writer.place(writer.figure(tree)).encode() for tree in chain(first, trees))
+        for batch in chain(first, batches):
+            _write(writer.place(writer.render(batch)))
+        complete = True
     finally:
-        _write([writer.tail().encode()])
+        _write([writer.tail(complete=complete)])

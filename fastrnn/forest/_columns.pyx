@@ -8,8 +8,6 @@ from libc.string cimport memcpy
 
 import numpy as np
 
-from fastrnn.migrations import PICKLE_VERSION, check_version
-
 # The name, type and shape of a row of each column. `Forest` says what they mean.
 LAYOUT = [
     ("token_bounds", "i", ()), ("phrase_bounds", "i", ()),
@@ -48,6 +46,19 @@ cdef int *address(array, Py_ssize_t ints, str name) except? NULL:
     return data
 
 
+cdef int count_ints(column) except -1:
+    return len(column) // sizeof(int) if isinstance(column, bytes) else len(column)
+
+
+cdef int renumber(int *values, Py_ssize_t count, tuple names, dict ids) except -1:
+    """Replace each index into `names` by that name's number in `ids`, which gains new names."""
+    cdef Py_ssize_t i
+    for i in range(count):
+        if values[i] >= 0:
+            values[i] = ids.setdefault(names[values[i]], len(ids))
+    return 0
+
+
 cdef inline void shift(int *values, Py_ssize_t count, int step) noexcept:
     cdef Py_ssize_t i
     for i in range(count):
@@ -56,7 +67,9 @@ cdef inline void shift(int *values, Py_ssize_t count, int step) noexcept:
 
 @cython.no_gc
 cdef class Columns:
-    """Reads a forest's fields in place. What `cut` makes owns one block of memory instead.
+    """Reads a forest's fields in place, whether its columns are arrays or their bytes.
+
+    The result of `cut` or `subtree` owns one block of memory instead.
 
     The methods that take a node are for one tree. Phrase i is node i, and word i is node ~i.
     """
@@ -68,8 +81,8 @@ cdef class Columns:
         for name in self.names:
             if not isinstance(name, str):
                 raise TypeError(f"a forest's names are strings, and {name!r} is not")
-        self.trees = len(fields["token_bounds"]) - 1
-        self.tokens, self.phrases = len(fields["tags"]), len(fields["labels"])
+        self.trees = count_ints(fields["token_bounds"]) - 1
+        self.tokens, self.phrases = count_ints(fields["tags"]), count_ints(fields["labels"])
         for name, column in NUMBERS.items():
             if (array := fields.get(name)) is not None:
                 self.data[column] = address(array, self.size(column), name)
@@ -270,10 +283,18 @@ cdef class Columns:
             count //= 2
         return [self.value(column, i) for i in range(count)] if self.data[column] else None
 
-    def __reduce__(self):
-        fields = join([self])
-        lists = {name: fields[name].ravel().tolist() for name in NUMBERS if name in fields}
-        return unpickle, (PICKLE_VERSION, fields | lists)
+    def to_bytes(self):
+        """One tree's fields, with little-endian bytes for each column and only the names in use."""
+        cdef Columns own = self.copy(0, 0, self.tokens, 0, self.phrases)
+        cdef dict ids = {}, fields = {"text": self.text, "language": self.language}
+        cdef int column
+        for name, column in NUMBERS.items():
+            if own.data[column]:
+                if holds_names(column):
+                    renumber(own.data[column], own.size(column), self.names, ids)
+                fields[name] = (<char *>own.data[column])[:own.size(column) * sizeof(int)]
+        fields["names"] = tuple(ids)
+        return fields
 
 
 def from_lists(dict fields):
@@ -289,16 +310,10 @@ def from_lists(dict fields):
     return Columns(fields | arrays).cut(0)
 
 
-def unpickle(version, fields):
-    """Pickles name this function."""
-    check_version(version, "tree")
-    return from_lists(fields)
-
-
 def join(list parts):
     """The fields of one forest that has the trees of all, and only the names that they use."""
     cdef Columns part, whole = Columns.__new__(Columns)
-    cdef Py_ssize_t i, count, letters = 0, tokens = 0, phrases = 0
+    cdef Py_ssize_t count, letters = 0, tokens = 0, phrases = 0
     cdef int column, holders, step
     cdef int *out
     cdef dict ids = {}
@@ -337,9 +352,7 @@ def join(list parts):
                 shift(out, count, step)
                 step += len(part.text)
             elif holds_names(column):
-                for i in range(count):
-                    if out[i] >= 0:
-                        out[i] = ids.setdefault(part.names[out[i]], len(ids))
+                renumber(out, count, part.names, ids)
             out += count
     return fields | {"names": tuple(ids)}
 

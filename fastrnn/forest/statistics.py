@@ -3,8 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-import numpy as np
-
 from fastrnn.base.arrays import Ints
 from fastrnn.base.escaping import printable
 from fastrnn.forest.forest import Forest
@@ -12,8 +10,7 @@ from fastrnn.forest.forest import Forest
 
 def _counts(forest: Forest, column: Ints) -> dict[str, int]:
     """How often each name is in a column, in the order in which they first appear."""
-    names, firsts, counts = np.unique(column, return_index=True, return_counts=True)
-    return {forest.names[names[at]]: int(counts[at]) for at in np.argsort(firsts)}
+    return {forest.names[name]: count for name, count in Counter(column.tolist()).items()}
 
 
 def describe(forests: Iterable[Forest]) -> Iterator[str]:

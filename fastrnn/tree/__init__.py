@@ -2,5 +2,5 @@
 
 from fastrnn.tree.tree import Tree, _view, forest_of, make_tree, phrases_of, trees_of
 
-# Pickles of version 1 name `fastrnn.tree._view`.
+# Trees that the first release pickled name `fastrnn.tree._view`.
 __all__ = ["Tree", "_view", "forest_of", "make_tree", "phrases_of", "trees_of"]

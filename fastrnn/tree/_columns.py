@@ -1,5 +1,3 @@
 """Trees that the second release pickled name `unpickle` in this module."""
 
-from fastrnn.forest._columns import unpickle
-
-__all__ = ["unpickle"]
+from fastrnn.migrations.trees import StoredTree as unpickle  # noqa: F401

@@ -2,29 +2,27 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import reduce
-from itertools import accumulate
+from functools import lru_cache, reduce
 from operator import getitem
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastrnn.base.extras import require
-from fastrnn.errors import FastrnnError, InputError
+from fastrnn.errors import InputError
 from fastrnn.forest._columns import Columns, from_lists
 from fastrnn.forest._printer import print_trees
 from fastrnn.forest._reader import TreeReader, new_names
-from fastrnn.forest.brackets import escape_label
+from fastrnn.forest.building import Phrase, make_columns
 from fastrnn.forest.forest import Forest
-from fastrnn.forest.labels import TOP, WRAPPERS, category, functions
+from fastrnn.forest.labels import WRAPPERS, category, functions
+from fastrnn.migrations import PICKLE_VERSION, check_version
 
 if TYPE_CHECKING:
+    from fastrnn.migrations.trees import StoredTree
     from fastrnn.syntax.query import Query
-
-# A label, and a half-open range of tokens.
-Phrase = tuple[str, int, int]
 
 
 class Tree:
@@ -37,10 +35,8 @@ class Tree:
 
     # The columns hold one sentence. Phrase i is node i, and word i is node ~i.
     __slots__ = ("_columns", "_node")
-
-    def __init__(self, columns: Columns, node: int | None = None) -> None:
-        self._columns = columns
-        self._node = node if node is not None else 0 if columns.phrases else ~0
+    _columns: Columns
+    _node: int
 
     @classmethod
     def from_string(cls, text: str) -> Tree:
@@ -51,34 +47,14 @@ class Tree:
         reader.read(0, len(text))
         if reader.trees != 1:
             raise InputError(f"expected one tree, found {reader.trees}")
-        return cls(Columns(reader.fields()).cut(0))
+        return tree_at(Columns(reader.fields()).cut(0))
 
     @classmethod
     def from_nltk(cls, tree: Any) -> Tree:
         """Convert an `nltk.Tree` in which each word stands alone under its tag."""
-        if not (isinstance(tree, list) and hasattr(tree, "label")):
-            raise InputError(f"expected an nltk.Tree, found {type(tree).__name__}")
-        words: list[str] = []
-        tags: list[str] = []
-        phrases: list[Phrase] = []
-        # Each entry is a node to enter, or None and the phrase to close.
-        pending: list[tuple[Any, int]] = [(tree, 0)]
-        while pending:
-            node, phrase = pending.pop()
-            if node is None:
-                phrases[phrase] = (*phrases[phrase][:2], len(words))
-            elif len(node) == 1 and isinstance(node[0], str):
-                words.append(node[0])
-                tags.append(str(node.label()))
-            elif (node or node is tree) and all(hasattr(child, "label") for child in node):
-                if phrases and not str(node.label()):
-                    raise InputError("a bracket inside the tree has no label")
-                pending.append((None, len(phrases)))
-                pending.extend((child, 0) for child in reversed(node))
-                phrases.append((escape_label(str(node.label())) or TOP, len(words), 0))
-            else:
-                raise InputError(f"{node.label()!r} must hold either one word or only subtrees")
-        return cls(make_tree(words, tags, phrases)._columns)
+        from fastrnn.tree.nltk_trees import from_nltk
+
+        return tree_at(from_nltk(tree))
 
     @property
     def label(self) -> str:
@@ -103,13 +79,13 @@ class Tree:
     @property
     def children(self) -> tuple[Tree, ...]:
         """The phrases and tagged words just below. A tagged word has none."""
-        return tuple([Tree(self._columns, child) for child in self._columns.children(self._node)])
+        return tuple([tree_at(self._columns, child) for child in self._columns.children(self._node)])
 
     @property
     def parent(self) -> Tree | None:
         """The phrase just above, or None for the root."""
         parent = self._columns.parent(self._node)
-        return None if parent < 0 else Tree(self._columns, parent)
+        return None if parent < 0 else tree_at(self._columns, parent)
 
     @property
     def head(self) -> Tree | None:
@@ -121,7 +97,7 @@ class Tree:
             return None
         rules = language_named(self._columns.language).head_rules()
         position = rules.head_position(self.label, [self._columns.label(x) for x in children])
-        return Tree(self._columns, children[position])
+        return tree_at(self._columns, children[position])
 
     @property
     def head_word(self) -> Tree | None:
@@ -188,14 +164,14 @@ class Tree:
         columns = self._columns
         nodes = columns.preorder(self._node)
         if label is None or callable(label):
-            return filter(label, (Tree(columns, node) for node in nodes))
+            return filter(label, (tree_at(columns, node) for node in nodes))
         given = (
             list(label) if isinstance(label, Iterable) and not isinstance(label, str) else [label]
         )
         if isinstance(label, Tree) or not all(isinstance(each, str) for each in given):
             raise InputError(f"subtrees takes a label, some labels or a function, not {label!r}")
         labels = set(given)
-        return (Tree(columns, node) for node in nodes if columns.label(node) in labels)
+        return (tree_at(columns, node) for node in nodes if columns.label(node) in labels)
 
     def height(self) -> int:
         """The nodes on the longest path down, as in NLTK: a tagged word has the height 2."""
@@ -233,70 +209,30 @@ class Tree:
 
     def to_dict(self) -> dict[str, Any]:
         """The object that `--format json` prints. Spans index its own `tokens`."""
-        columns = columns_of(self)
-        base = columns.item("bases", 0) or 0
-        offsets = columns.items("source_offsets") or [base + x for x in columns.items("offsets")]
-        spans: list[dict[str, Any]] = [
-            {"label": label, "start": start, "end": end} for label, start, end in columns.spans()
-        ]
-        result = {
-            "tokens": self.leaves(),
-            "tags": columns.tags(0, columns.tokens),
-            "offsets": [offsets[at : at + 2] for at in range(0, len(offsets), 2)],
-            "tree": str(self),
-            "spans": spans[1:] if spans and self.label in WRAPPERS else spans,
-            "score": self.score,
-        }
-        if confidences := columns.items("confidences"):
-            result["confidence"] = confidences[0]
-            for span, confidence in zip(spans, confidences, strict=True):
-                span["confidence"] = confidence
-        if columns.items("heads") is not None:
-            dependencies = self.dependencies()
-            result["heads"] = [head for head, _ in dependencies]
-            result["relations"] = [relation for _, relation in dependencies]
-        return result
+        from fastrnn.io.writers.records import json_objects, tree_record
+
+        record = tree_record(forest_of([self]), with_roots=self.label not in WRAPPERS)
+        return dict(json.loads(json_objects(record).tobytes()))
 
     def to_nltk(self) -> Any:
         """An `nltk.Tree` with the words as they were written. Needs `fastrnn[nltk]`."""
-        require("nltk", "nltk")
-        from fastrnn.tree.nltk_trees import class_for
+        from fastrnn.tree.nltk_trees import to_nltk
 
-        return self._build(class_for(self.leaves()))
+        return to_nltk(columns_of(self))
 
     def to_svg(self) -> str:
         """An SVG image of the tree."""
-        from fastrnn.io.pictures import figure, svg
+        from fastrnn.io.pictures import svg
 
-        return svg.document([svg.draw(figure.preorder(self))])
+        return svg.document([svg.draw(columns_of(self))])
 
     def to_latex(self) -> str:
         """A `forest` environment, for a document with `\\usepackage[linguistics]{forest}`."""
-        from fastrnn.io.pictures import figure, latex
+        from fastrnn.io.pictures import latex
 
-        return latex.draw(figure.preorder(self))
+        return latex.draw(columns_of(self))
 
-    def _repr_svg_(self) -> str | None:
-        """A picture for Jupyter, which shows the brackets instead when this gives None."""
-        from fastrnn.io.pictures.figure import shown
-
-        def node(label: str, children: list[Any]) -> tuple[Any, ...]:
-            return shown(label), *(shown(x) if isinstance(x, str) else x for x in children)
-
-        try:
-            svgling = require("svgling", "draw")
-            return str(svgling.draw_tree(self._build(node))._repr_svg_())
-        except (FastrnnError, RecursionError):
-            return None
-
-    def _build(self, make: Callable[[str, list[Any]], Any]) -> Any:
-        """Nested objects, built from the leaves up by `make(label, children)`."""
-        columns = columns_of(self)
-        built = {~at: make(tag, [word]) for at, (word, tag) in enumerate(self.pos())}
-        for phrase in reversed(range(columns.phrases)):
-            children = [built.pop(child) for child in columns.children(phrase)]
-            built[phrase] = make(columns.label(phrase), children)
-        return built.popitem()[1]
+    _repr_svg_ = to_svg  # Jupyter shows a tree through this method.
 
     def _document_offset(self, index: int) -> int:
         """Where word i starts in its document, given 2i; where it ends, given 2i + 1."""
@@ -343,8 +279,15 @@ class Tree:
     def __hash__(self) -> int:
         return hash(self._key())
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _view, (self._columns, self._node)
+    def __getstate__(self) -> dict[str, Any]:
+        if self.parent is not None:
+            return {"version": PICKLE_VERSION, "root": _root(self._columns), "node": self._node}
+        return {"version": PICKLE_VERSION, "node": self._node, **self._columns.to_bytes()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        check_version(state["version"], "tree")
+        self._columns = state["root"]._columns if "root" in state else Columns(state).cut(0)
+        self._node = state["node"]
 
     def __str__(self) -> str:
         return print_trees(columns_of(self))[:-1].decode(errors="surrogatepass")
@@ -353,9 +296,26 @@ class Tree:
         return f"Tree.from_string({str(self)!r})"
 
 
-def _view(sentence: Any, node: int) -> Tree:
-    """Pickles name this function. Those of version 1 give it a `fastrnn.nodes.Nodes`."""
-    return Tree(sentence if isinstance(sentence, Columns) else sentence.unpickled, node)
+# Pickles name the class by its public name, which stays when the module moves.
+Tree.__module__ = "fastrnn"
+
+
+def tree_at(columns: Columns, node: int | None = None) -> Tree:
+    """The view of one node of a sentence. The default is its root."""
+    tree = object.__new__(Tree)
+    tree._columns = columns
+    tree._node = node if node is not None else 0 if columns.phrases else ~0
+    return tree
+
+
+# Subtrees that are pickled together refer to one root object, so their sentence is stored once.
+_root = lru_cache(maxsize=16)(tree_at)
+
+
+def _view(sentence: StoredTree, node: int) -> Tree:
+    """Trees that the first two releases pickled name this function."""
+    sentence.opened = sentence.opened or from_lists(sentence.fields)
+    return tree_at(sentence.opened, node)
 
 
 def columns_of(tree: Tree) -> Columns:
@@ -365,7 +325,7 @@ def columns_of(tree: Tree) -> Columns:
 
 def trees_of(forest: Forest) -> list[Tree]:
     """A `Tree` for each tree of a forest."""
-    return list(map(Tree, forest.split()))
+    return list(map(tree_at, forest.split()))
 
 
 def forest_of(trees: Iterable[Tree]) -> Forest:
@@ -374,8 +334,8 @@ def forest_of(trees: Iterable[Tree]) -> Forest:
 
 
 def node_within(tree: Tree, phrase: int, token: int) -> Tree:
-    """A phrase, counted from `tree`; or, if that is -1, a tagged word, counted from its first."""
-    return Tree(tree._columns, tree._node + phrase if phrase >= 0 else ~(tree.start + token))
+    """The node at a `Place`: a phrase or, if that is -1, a word. Both count from `tree`."""
+    return tree_at(tree._columns, tree._node + phrase if phrase >= 0 else ~(tree.start + token))
 
 
 def phrases_of(tree: Tree) -> list[Phrase]:
@@ -386,22 +346,5 @@ def phrases_of(tree: Tree) -> list[Phrase]:
 def make_tree(
     words: Sequence[str], tags: Sequence[str], phrases: Iterable[Phrase], **fields: Any
 ) -> Tree:
-    """A tree from its phrases in preorder. `fields` are more of `Forest`'s, as flat lists.
-
-    Unless they say otherwise, the text is the words joined by spaces.
-    """
-    ids: dict[str, int] = {}
-    phrases = list(phrases)
-    starts = accumulate((len(word) + 1 for word in words), initial=0)
-    spaced = [(at, at + len(word)) for at, word in zip(starts, words, strict=False)]
-    fields = {"text": " ".join(words), "offsets": spaced} | fields
-    fields |= {
-        "token_bounds": [0, len(words)],
-        "phrase_bounds": [0, len(phrases)],
-        "ranges": [0, len(fields["text"])],
-        "tags": [ids.setdefault(tag, len(ids)) for tag in tags],
-        "labels": [ids.setdefault(label, len(ids)) for label, _, _ in phrases],
-        "starts": [start for _, start, _ in phrases],
-        "ends": [end for _, _, end in phrases],
-    }
-    return Tree(from_lists(fields | {"names": ids}))
+    """A `Tree` from the arguments of `make_columns`."""
+    return tree_at(make_columns(words, tags, phrases, **fields))

@@ -11,8 +11,8 @@ from support.paths import STORED
 
 import fastrnn
 from fastrnn import parser as parser_module
-from fastrnn.forest import _columns
 from fastrnn.modelfile import read_model
+from fastrnn.tree import tree as tree_module
 
 from .store import TEXT, describe_dependencies, describe_doc, describe_tokens, describe_tree
 
@@ -79,7 +79,7 @@ def test_pickled_parsers(version):
 
 
 def test_pickles_of_a_later_release_are_refused(monkeypatch):
-    for module in (parser_module, _columns):
+    for module in (parser_module, tree_module):
         monkeypatch.setattr(module, "PICKLE_VERSION", 99)
     parser = fastrnn.load(STORED / "chart-1.safetensors")
     pickles = pickle.dumps(parser), pickle.dumps(parser.parse("the cat sat"))

@@ -1,17 +1,21 @@
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 from itertools import pairwise
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from support.tree_strategies import trees
 
+from fastrnn.base.arrays import bounds_of
+from fastrnn.io.documents import ParsedBatch
 from fastrnn.io.pictures import latex
 from fastrnn.io.pictures.figure import width_of
-from fastrnn.io.pictures.files import WRITERS
-from fastrnn.tree import Tree, make_tree
+from fastrnn.io.writers.formats import Format, open_writer
+from fastrnn.tree import Tree, forest_of, make_tree
 
 SVG = "{http://www.w3.org/2000/svg}"
 HOSTILE = ["<script>", "\\input{x}", "%", "=1+1", "a,b]", "#$&_^~", "}{", '"', "--", "]]>", "鯨é"]
@@ -24,10 +28,10 @@ def flat(words):
     return make_tree(words, words, [("S", 0, len(words))])
 
 
-def written(style, *forest, select=(), note=""):
-    writer = WRITERS[style]()
-    figures = [writer.place(writer.figure(tree, select, note)) for tree in forest]
-    return writer.head() + "".join(figures) + writer.tail()
+def written(style, *given, select=(), **columns):
+    writer, forest = open_writer(Format(style, select)), replace(forest_of(given), **columns)
+    rendered = writer.render(ParsedBatch(forest=forest, ids=[""], bounds=bounds_of([len(given)])))
+    return b"".join([writer.head(), *writer.place(rendered), writer.tail(complete=True)]).decode()
 
 
 def texts(svg):
@@ -92,14 +96,14 @@ def test_text_stays_text():
     assert "U+9BE8" in tree.to_latex()
 
 
-@pytest.mark.parametrize("style", WRITERS)
+@pytest.mark.parametrize("style", ["html", "latex", "svg"])
 def test_what_a_format_cannot_hold_is_replaced(style):
     output = written(style, flat(UNSAFE))
     assert output.replace("\n", "").isprintable()
     assert output.count("\ufffd") >= 2 * len(UNSAFE)
 
 
-@pytest.mark.parametrize("style", WRITERS)
+@pytest.mark.parametrize("style", ["html", "latex", "svg"])
 def test_every_word_of_a_very_deep_tree_is_kept(style):
     assert len(re.findall(r"[ >{]a[ <}]?(?=[]}/])", written(style, DEEP))) == 1500
 
@@ -110,7 +114,8 @@ def test_latex_compiles(tmp_path):
         ["kpsewhich", "standalone.cls", "forest.sty"], capture_output=True
     ).returncode:
         pytest.skip("needs the standalone and forest packages")
-    source = written("latex", flat(HOSTILE + UNSAFE), flat(["W" * 2000]), note="1 of 2, a=b")
+    ranked = {"owners": np.zeros(2, np.int32), "scores": np.zeros(2)}
+    source = written("latex", flat(HOSTILE + UNSAFE), flat(["W" * 2000]), **ranked)
     (tmp_path / "trees.tex").write_text(source, "utf-8")
     command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "trees.tex"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, stdin=subprocess.DEVNULL)

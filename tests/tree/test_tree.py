@@ -13,9 +13,7 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 from support.tree_strategies import trees
 
-import fastrnn.measures
-import fastrnn.patterns
-import fastrnn.tree
+import fastrnn
 from fastrnn.errors import FastrnnError, InputError
 from fastrnn.tree import Tree, forest_of, make_tree, trees_of
 
@@ -36,10 +34,12 @@ def parsed():
     )
 
 
-@pytest.mark.parametrize("module", [fastrnn.tree.tree, fastrnn.patterns, fastrnn.measures])
-def test_docstring_examples(module):
-    result = doctest.testmod(module)
-    assert result.attempted and not result.failed
+@pytest.mark.parametrize("name", ["Tree", "Pattern", "complexity"])
+def test_docstring_examples(name):
+    names = {name: getattr(fastrnn, name) for name in ("Tree", name)}
+    found = doctest.DocTestFinder().find(names[name], module=False, globs=names)
+    results = [doctest.DocTestRunner().run(each) for each in found]
+    assert any(x.attempted for x in results) and not any(x.failed for x in results)
 
 
 def test_navigation():
@@ -84,6 +84,14 @@ def test_offsets_scores_and_confidence():
 def test_a_pickled_subtree_keeps_its_place():
     verb = pickle.loads(pickle.dumps(next(parsed().subtrees("VP"))))
     assert (verb.start_char, verb.confidence, verb.parent.parent.score) == (107, 0.75, -1.5)
+
+
+@pytest.mark.parametrize("protocol", range(pickle.HIGHEST_PROTOCOL + 1))
+def test_a_pickle_names_only_the_public_class_and_holds_a_sentence_once(protocol):
+    nodes = [*list(parsed().subtrees())[1:], Tree.from_string("(NN owl)")]
+    pickled = pickle.dumps(nodes, protocol)
+    assert b"fastrnn." not in pickled and pickled.count(b"(hoot") == 1
+    assert [x.to_dict() for x in pickle.loads(pickled)] == [x.to_dict() for x in nodes]
 
 
 def test_the_empty_tree():
@@ -251,15 +259,13 @@ def test_pretty_shows_every_node_within_the_page(tree):
     assert max(map(cell_len, lines)) <= 100
 
 
-def test_svg_keeps_words_as_text():
-    pytest.importorskip("svgling")
+def test_jupyter_is_shown_a_picture():
     picture = ElementTree.fromstring(Tree.from_string("(S (A <b>) (B &))")._repr_svg_())
-    assert list(picture.itertext()) == ["S", "A", "<b>", "B", "&"]
+    assert "".join(picture.itertext()).split() == ["S", "A", "<b>", "B", "&"]
 
 
 def test_missing_packages(monkeypatch):
     monkeypatch.setitem(sys.modules, "nltk", None)
-    monkeypatch.setitem(sys.modules, "svgling", None)
-    assert parsed()._repr_svg_() is None
+    monkeypatch.delitem(sys.modules, "fastrnn.tree.nltk_trees", raising=False)
     with pytest.raises(FastrnnError, match=r"fastrnn\[nltk\]"):
         parsed().to_nltk()

@@ -1,14 +1,13 @@
 """What the HTML, SVG and LaTeX drawings share: a tree's nodes as they are shown."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
-from typing import TYPE_CHECKING, NamedTuple
-from unicodedata import category, east_asian_width
+from typing import NamedTuple
+from unicodedata import category as unicode_category
+from unicodedata import east_asian_width
 
-if TYPE_CHECKING:
-    from fastrnn.tree.tree import Tree
+from fastrnn.forest._columns import Columns
+from fastrnn.forest.labels import category
 
 # What XML cannot hold or a terminal would act on, and the marks that reorder the text around them.
 _UNSAFE = re.compile("[\0-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -54,7 +53,7 @@ def width_of(text: str) -> float:
 def _usual_width(character: str) -> float:
     if character.isascii():
         return 0.68 if character.isupper() else 0.57
-    kind = category(character)
+    kind = unicode_category(character)
     if kind in ("Mn", "Me", "Cf"):
         return 0.0
     if kind == "So":
@@ -62,24 +61,30 @@ def _usual_width(character: str) -> float:
     return 1.0 if east_asian_width(character) in "WF" or kind == "Pd" else 0.7
 
 
-def preorder(tree: Tree, select: Collection[str] = ()) -> list[Node]:
-    """The nodes of a tree of any depth. Those with a label in `select` are marked."""
-    nodes, first, pending = [], tree.start, [(tree, 0)]
-    while pending:
-        node, depth = pending.pop()
+def preorder(tree: Columns, select: Collection[str] = ()) -> list[Node]:
+    """The nodes of a tree of any depth. `select` has labels, tags and categories to mark."""
+    nodes: list[Node] = []
+    words, confidences = tree.words(0, tree.tokens), tree.items("confidences")
+    depths: dict[int, int] = {}
+    for node in tree.preorder(0 if tree.phrases else ~0):
+        depths[node] = depths[tree.parent(node)] + 1 if nodes else 0
         nodes.append(
             Node(
-                depth,
-                shown(node.label),
-                None if node.word is None else shown(node.word),
-                node.start - first,
-                node.end - first,
-                "" if node.confidence is None else f"{node.confidence:.3f}",
-                node.label in select,
+                depth=depths[node],
+                label=shown(tree.label(node)),
+                word=shown(words[~node]) if node < 0 else None,
+                start=tree.start(node),
+                end=tree.end(node),
+                confidence=f"{confidences[node]:.3f}" if confidences and node >= 0 else "",
+                selected=is_selected(tree, node, select),
             )
         )
-        pending.extend((child, depth + 1) for child in reversed(node.children))
     return nodes
+
+
+def is_selected(tree: Columns, node: int, select: Collection[str]) -> bool:
+    """Whether a node has one of these labels or tags. NP selects the phrase NP-SBJ too."""
+    return tree.label(node) in select or (node >= 0 and category(tree.label(node)) in select)
 
 
 def closings(nodes: list[Node]) -> list[int]:

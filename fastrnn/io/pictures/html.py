@@ -7,8 +7,8 @@ need type too small to read in a laptop's window is turned on its side.
 from collections.abc import Collection
 from html import escape
 
+from fastrnn.forest._columns import Columns
 from fastrnn.io.pictures.figure import Node, closings, labelled_brackets, preorder, shown, width_of
-from fastrnn.tree.tree import Tree
 
 HEAD = """\
 <!DOCTYPE html>
@@ -71,14 +71,15 @@ _LINE, _STEMS, _PADDING, _LABEL_SIZE = 1.15, 0.75, 0.3, 0.9
 _WIDEST, _HIGHEST = 123, 56
 # Browsers stop nesting elements at a few hundred levels.
 _DEEPEST = 100
-_LONGEST_GLIMPSE = 24  # characters of a folded phrase
+_LONGEST_FOLDED = 24  # characters of a folded phrase
 
 
-def figure(tree: Tree, select: Collection[str], note: str) -> str:
-    """One sentence and its tree, with the labels in `select` marked."""
+def draw(tree: Columns, select: Collection[str] = (), note: str = "") -> str:
+    """A `figure` with one sentence and its tree under a note, and with the labels in `select` marked."""
     nodes = preorder(tree, select)
     note = f"<small>{escape(note)}</small>\n" if note else ""
-    caption = f'<figcaption dir="auto">{escape(shown(tree.text))}</figcaption>'
+    text = tree.text[tree.item("offsets", 0) : tree.item("offsets", 2 * tree.tokens - 1)]
+    caption = f'<figcaption dir="auto">{escape(shown(text))}</figcaption>'
     if max(node.depth for node in nodes) > _DEEPEST:
         drawing = f"<p>{escape(labelled_brackets(nodes))}</p>"
     else:
@@ -110,7 +111,7 @@ def _elements(nodes: list[Node]) -> str:
         label, selected = f"<b>{escape(node.label)}</b>", " selected" * node.selected
         if node.word is None:
             label += f"<small>{node.confidence}</small>" * bool(node.confidence)
-            summary = f'<summary data-words="{escape(_glimpse(words, node))}">{label}</summary>'
+            summary = f'<summary data-words="{escape(_folded_text(words, node))}">{label}</summary>'
             line = f'<details open class="phrase{selected}">{summary}<div>'
         else:
             line = f'<div class="word{selected}">{label}<bdi>{escape(node.word)}</bdi></div>'
@@ -119,10 +120,10 @@ def _elements(nodes: list[Node]) -> str:
     return "".join(lines)
 
 
-def _glimpse(words: list[str], phrase: Node) -> str:
+def _folded_text(words: list[str], phrase: Node) -> str:
     """What a folded phrase shows of its words: all of a few, or else the first and the last."""
-    text = " ".join(words[phrase.start : min(phrase.end, phrase.start + _LONGEST_GLIMPSE)])
-    if len(text) <= _LONGEST_GLIMPSE:
+    text = " ".join(words[phrase.start : min(phrase.end, phrase.start + _LONGEST_FOLDED)])
+    if len(text) <= _LONGEST_FOLDED:
         return text
-    half = _LONGEST_GLIMPSE // 2
+    half = _LONGEST_FOLDED // 2
     return f"{words[phrase.start][:half]} … {words[phrase.end - 1][-half:]}"

@@ -3,9 +3,11 @@
 import re
 import textwrap
 import unicodedata
+from collections.abc import Collection
 from itertools import groupby
 
-from fastrnn.io.pictures.figure import Node, closings, labelled_brackets, width_of
+from fastrnn.forest._columns import Columns
+from fastrnn.io.pictures.figure import Node, closings, labelled_brackets, preorder, width_of
 
 HEAD = r"""\documentclass[multi=forest,border=8pt]{standalone}
 \usepackage[linguistics]{forest}
@@ -67,8 +69,9 @@ def escape(text: str) -> str:
     return "".join(parts)
 
 
-def draw(nodes: list[Node], note: str = "") -> str:
+def draw(tree: Columns, select: Collection[str] = (), note: str = "") -> str:
     """A `forest` environment. A tree that is too large for TeX is set as labelled brackets."""
+    nodes = preorder(tree, select)
     if max(node.depth for node in nodes) > _DEEPEST or _width(nodes) > _WIDEST_EMS:
         return _as_text(f"{note} {labelled_brackets(nodes)}")
     lines = []

@@ -1,9 +1,11 @@
 """Trees as SVG: lines and text, with no script, style sheet or outside request."""
 
+from collections.abc import Collection
 from html import escape
 from typing import NamedTuple
 
-from fastrnn.io.pictures.figure import Node, width_of
+from fastrnn.forest._columns import Columns
+from fastrnn.io.pictures.figure import Node, preorder, width_of
 
 # Sizes in pixels.
 _FONT, _LABEL_FONT, _NOTE_FONT = 16, 14, 12
@@ -19,8 +21,9 @@ class Picture(NamedTuple):
     height: int
 
 
-def draw(nodes: list[Node], note: str = "") -> Picture:
+def draw(tree: Columns, select: Collection[str] = (), note: str = "") -> Picture:
     """A tree from the top down, with its words in a row at the bottom."""
+    nodes = preorder(tree, select)
     edges = _column_edges(nodes)
     # Rows count up from the tags'. A phrase stands just above its highest child.
     places = [(0.0, 0)] * len(nodes)

@@ -13,17 +13,20 @@ _GAP = 2
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
-def draw(tree: Columns) -> str:
+def draw(tree: Columns, *, confidences: bool = False) -> str:
     """The tree from the top down with its words on the last line, or an outline if too wide."""
     words = [_visible(word) for word in tree.words(0, tree.tokens)]
     names = {node: _visible(tree.label(node)) for node in range(-tree.tokens, tree.phrases)}
+    if confidences:
+        for phrase, confidence in enumerate(tree.items("confidences") or ()):
+            names[phrase] += f"={confidence:.3f}"
     if not words:
         return names[0]
     widths = [max(cell_len(word), cell_len(names[~at])) + _GAP for at, word in enumerate(words)]
     if sum(widths) <= _MAX_COLUMNS + _GAP:
         for phrase in reversed(range(tree.phrases)):
-            room = sum(widths[tree.start(phrase) : tree.end(phrase)]) - _GAP
-            widths[tree.end(phrase) - 1] += max(0, cell_len(names[phrase]) - room)
+            available = sum(widths[tree.start(phrase) : tree.end(phrase)]) - _GAP
+            widths[tree.end(phrase) - 1] += max(0, cell_len(names[phrase]) - available)
     if sum(widths) > _MAX_COLUMNS + _GAP:
         return _outline(tree, words, names)
     return _top_down(tree, words, names, [0, *accumulate(widths)])

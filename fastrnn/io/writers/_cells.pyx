@@ -89,7 +89,7 @@ cdef class Cells:
         return <byte *>PyBytes_AS_STRING(self.data)
 
 
-cdef Cells room_for(Py_ssize_t count, Py_ssize_t size):
+cdef Cells allocate(Py_ssize_t count, Py_ssize_t size):
     """Cells to be filled in, with up to `size` bytes in all."""
     cdef Cells cells = Cells()
     cells.data = PyBytes_FromStringAndSize(NULL, size + SHORT)
@@ -123,7 +123,7 @@ def rows(*parts):
         if isinstance(parts[j], bytes):
             columns[j].step = 0
         size += cells.size() * (1 if columns[j].step else count)
-    cdef Cells result = room_for(count, size)
+    cdef Cells result = allocate(count, size)
     cdef int64_t[:, ::1] ranges = result.ranges
     cdef byte *start = result.start()
     cdef byte *out = start
@@ -148,7 +148,7 @@ def lists(Cells cells not None, const int32_t[::1] bounds not None, bytes separa
     for i in range(count):
         if not 0 <= bounds[i] <= bounds[i + 1] <= most:
             raise ValueError(f"run {i} lies outside the cells")
-    cdef Cells result = room_for(count, cells.size() + most * len(separator))
+    cdef Cells result = allocate(count, cells.size() + most * len(separator))
     cdef Cells gap = constant(separator)
     cdef Column items = cells.column(), between = gap.column()
     cdef int64_t[:, ::1] ranges = result.ranges
@@ -168,7 +168,7 @@ def lists(Cells cells not None, const int32_t[::1] bounds not None, bytes separa
 def numerals(numbers):
     """Whole numbers in decimal. A negative one stands for none, and prints as null."""
     cdef const int64_t[::1] values = np.ascontiguousarray(numbers, np.int64)
-    cdef Cells result = room_for(values.shape[0], LONGEST_NUMERAL * values.shape[0])
+    cdef Cells result = allocate(values.shape[0], LONGEST_NUMERAL * values.shape[0])
     cdef int64_t[:, ::1] ranges = result.ranges
     cdef byte *start = result.start()
     cdef Py_ssize_t i, at = 0
@@ -202,7 +202,7 @@ cdef inline byte *put_numeral(byte *out, int64_t value) noexcept nogil:
 def floats(numbers):
     """Numbers as `repr` prints them, and null for any that is not finite."""
     cdef const double[::1] values = np.ascontiguousarray(numbers, np.float64)
-    cdef Cells result = room_for(values.shape[0], LONGEST_FLOAT * values.shape[0])
+    cdef Cells result = allocate(values.shape[0], LONGEST_FLOAT * values.shape[0])
     cdef int64_t[:, ::1] ranges = result.ranges
     cdef byte *start = result.start()
     cdef Py_ssize_t i, at = 0
@@ -343,7 +343,7 @@ cdef Cells excerpts(str text, const int32_t[:, ::1] places, bint as_json):
         if places.shape[1] != 2 or not 0 <= places[i, 0] <= places[i, 1] <= length:
             raise ValueError(f"range {i} lies outside the text")
         characters += places[i, 1] - places[i, 0]
-    cdef Cells result = room_for(count, LONGEST_CHARACTER * characters + 2 * count)
+    cdef Cells result = allocate(count, LONGEST_CHARACTER * characters + 2 * count)
     cdef int64_t[:, ::1] ranges = result.ranges
     cdef Text source = Text(PyUnicode_KIND(text), PyUnicode_DATA(text))
     cdef byte *start = result.start()

@@ -1,16 +1,19 @@
-"""The output formats of `fastrnn parse`. A writer is given parsed batches, and never parses."""
+"""The output formats of `fastrnn parse`."""
 
 from __future__ import annotations
 
 import warnings
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from importlib import import_module
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from fastrnn.base.settings import SettingError, whole_number
+from fastrnn.forest._columns import Columns
 from fastrnn.forest.binarize import plain_label
 from fastrnn.forest.brackets import escape_label
 from fastrnn.forest.forest import Forest
@@ -20,14 +23,11 @@ from fastrnn.io.writers import records
 from fastrnn.io.writers.interface import Writer
 from fastrnn.modelfile import Model
 from fastrnn.text.request import LONGEST_LIST
-from fastrnn.tree import Tree, trees_of
-
-PICTURES = ("html", "latex", "svg")
 
 
 @dataclass(frozen=True)
 class Format:
-    """How trees are printed."""
+    """How trees are printed: the values of `--format` and of the options that go with it."""
 
     style: str = "brackets"
     select: Sequence[str] = ()
@@ -73,7 +73,7 @@ class Format:
 
 
 class TreeWriter(Writer[Any]):
-    """What the formats of trees share."""
+    """The base of the writers of trees. It gives each root the label that was asked for."""
 
     def __init__(self, form: Format) -> None:
         self.form = form
@@ -91,8 +91,9 @@ class TreeWriter(Writer[Any]):
     def place(self, rendered: Any) -> list[bytes]:
         return [rendered]
 
+    @abstractmethod
     def _render(self, batch: ParsedBatch) -> Any:
-        raise NotImplementedError
+        """Render a batch that has at least one tree."""
 
 
 class _Brackets(TreeWriter):
@@ -117,44 +118,74 @@ class _Conllu(TreeWriter):
 
 class _Pretty(TreeWriter):
     def _render(self, batch: ParsedBatch) -> bytes:
+        from fastrnn.io.pictures.figure import is_selected
+        from fastrnn.io.pictures.terminal import draw
+
         parts = []
-        for tree, note in _ranked(_with_confidence_in_labels(batch.forest)):
-            parts += [f"{note}\n"] * bool(note)
-            shown = filter(self._is_selected, tree.subtrees()) if self.select else [tree]
-            parts += [f"{node.pretty()}\n\n" for node in shown]
+        for tree, note in _trees_with_notes(batch.forest):
+            nodes = tree.preorder(0 if tree.phrases else ~0) if self.select else [0]
+            parts += [f"{note}\n"] * bool(note) + [
+                draw(tree.subtree(node), confidences=True) + "\n\n"
+                for node in nodes
+                if not self.select or is_selected(tree, node, self.select)
+            ]
         return _encoded("".join(parts))
 
-    def _is_selected(self, node: Tree) -> bool:
-        label = node.label if node.confidence is None else node.label.rpartition("=")[0]
-        return label in self.select or (node.word is None and category(label) in self.select)
 
+class _Document(TreeWriter):
+    """HTML or LaTeX: a preamble, a picture of each tree, and an ending."""
 
-class _Pictures(TreeWriter):
     def __init__(self, form: Format) -> None:
-        from fastrnn.io.pictures.files import WRITERS
-
         super().__init__(form)
-        self.pictures = WRITERS[form.style]()
+        self.module = import_module(f"fastrnn.io.pictures.{form.style}")
 
     def head(self) -> bytes:
-        return _encoded(self.pictures.head())
+        return _encoded(self.module.HEAD)
 
-    def _render(self, batch: ParsedBatch) -> list[Any]:
-        forest = batch.forest.with_full_labels()
-        marked = self.select | {name for name in forest.names if category(name) in self.select}
-        return [self.pictures.figure(tree, marked, note) for tree, note in _ranked(forest)]
-
-    def place(self, rendered: Any) -> list[bytes]:
-        return [_encoded("".join(map(self.pictures.place, rendered)))]
+    def _render(self, batch: ParsedBatch) -> bytes:
+        trees = _trees_with_notes(batch.forest)
+        return _encoded("".join(self.module.draw(tree, self.select, note) for tree, note in trees))
 
     def tail(self, *, complete: bool) -> bytes:
-        return _encoded(self.pictures.tail())
+        return _encoded(self.module.TAIL)
+
+
+class _Svg(TreeWriter):
+    """One image of all the trees. It starts with its size, so it is written at the end."""
+
+    def __init__(self, form: Format) -> None:
+        super().__init__(form)
+        self.pictures: list[Any] = []
+
+    def _render(self, batch: ParsedBatch) -> list[Any]:
+        from fastrnn.io.pictures.svg import draw
+
+        return [draw(tree, self.select, note) for tree, note in _trees_with_notes(batch.forest)]
+
+    def place(self, rendered: Any) -> list[bytes]:
+        self.pictures += rendered
+        return [b""]
+
+    def tail(self, *, complete: bool) -> bytes:
+        from fastrnn.io.pictures.svg import document
+
+        return _encoded(document(self.pictures))
+
+
+_WRITERS: dict[str, type[TreeWriter]] = {
+    "brackets": _Brackets,
+    "json": _Json,
+    "conllu": _Conllu,
+    "pretty": _Pretty,
+    "html": _Document,
+    "latex": _Document,
+    "svg": _Svg,
+}
 
 
 def open_writer(form: Format) -> TreeWriter:
     """A writer for one output."""
-    kinds = {"brackets": _Brackets, "json": _Json, "conllu": _Conllu, "pretty": _Pretty}
-    return _Pictures(form) if form.style in PICTURES else kinds[form.style](form)
+    return _WRITERS[form.style](form)
 
 
 def _encoded(text: str) -> bytes:
@@ -162,21 +193,10 @@ def _encoded(text: str) -> bytes:
     return text.encode(errors="backslashreplace")
 
 
-def _ranked(forest: Forest) -> Iterator[tuple[Tree, str]]:
-    """Each tree that has words, with its place in any n-best list."""
-    trees = trees_of(forest)
+def _trees_with_notes(forest: Forest) -> Iterator[tuple[Columns, str]]:
+    """Each tree that has words, with a note of its rank and score if it is in an n-best list."""
+    trees, listed = forest.split(), forest.owners is not None
     for first, last in pairwise(records.sentence_bounds(forest).tolist()):
-        for rank, tree in enumerate(trees[first:last] if trees[first].end else (), 1):
-            listed = forest.owners is not None
-            yield tree, f"{rank} of {last - first}, score {tree.score:.3f}" if listed else ""
-
-
-def _with_confidence_in_labels(forest: Forest) -> Forest:
-    if forest.confidences is None:
-        return forest
-    confidences, forest = forest.confidences.tolist(), forest.with_full_labels()
-    pairs = zip(forest.labels.tolist(), confidences, strict=True)
-    names = [*forest.names, *(f"{forest.names[label]}={sure:.3f}" for label, sure in pairs)]
-    return replace(
-        forest, names=names, labels=np.arange(len(forest.names), len(names), dtype=np.int32)
-    )
+        for rank, tree in enumerate(trees[first:last] if trees[first].tokens else (), 1):
+            score = tree.item("scores", 0)
+            yield tree, f"{rank} of {last - first}, score {score:.3f}" if listed else ""

@@ -139,9 +139,8 @@ def document_offsets(forest: Forest) -> NDArray[np.int64]:
     return np.asarray(forest.offsets + np.repeat(shifts, forest.lengths)[:, None], np.int64)
 
 
-def _spans(forest: Forest, names: Cells) -> Cells:
-    """Each tree's phrases, but for its root."""
-    below = np.flatnonzero(forest.parents >= 0)
+def _spans(forest: Forest, names: Cells, with_roots: bool) -> Cells:
+    below = np.flatnonzero((forest.parents >= 0) | with_roots)
     columns = {
         "label": names.take(forest.labels[below]),
         "start": numerals(forest.starts[below]),
@@ -171,30 +170,27 @@ def _selected_spans(forest: Forest, nodes: _Nodes, names: Cells) -> Cells:
 
 
 def _trees_and_scores(forest: Forest) -> dict[str, Cells]:
-    assert forest.scores is not None
     printed = forest.brackets().decode()
-    return {"tree": json_strings(printed, line_ranges(printed)), "score": floats(forest.scores)}
+    scores = np.full(len(forest), np.nan) if forest.scores is None else forest.scores
+    return {"tree": json_strings(printed, line_ranges(printed)), "score": floats(scores)}
 
 
-def json_lines(batch: ParsedBatch, labels: Collection[str] = ()) -> bytes:
-    """For each sentence, its document's id, its number there, and what `Tree.to_dict` gives.
+def tree_record(
+    forest: Forest, select: Collection[str] = (), *, with_roots: bool = False
+) -> dict[str, Cells]:
+    """The JSON record of each tree, a column for each key. `Tree.to_dict` returns the same.
 
-    With `labels`, the spans are those selected.
+    The spans are the nodes with a label in `select`, or else the phrases below each root.
     """
-    forest, lists_of_trees = batch.forest, sentence_bounds(batch.forest)
-    best = forest if forest.owners is None else forest.take(lists_of_trees[:-1])
-    full, tokens = best.with_full_labels(), best.token_bounds
-    names, offsets, printed = (
-        json_cells(full.names),
-        document_offsets(full),
-        _trees_and_scores(full),
-    )
+    full, tokens = forest.with_full_labels(), forest.token_bounds
+    names, offsets = json_cells(full.names), document_offsets(full)
     pairs = rows(b"[", numerals(offsets[:, 0]), b", ", numerals(offsets[:, 1]), b"]")
-    spans = _selected_spans(full, selected(best, labels), names) if labels else _spans(full, names)
-    ids = Cells.of([json_id(each).encode() for each in batch.ids])
+    printed = _trees_and_scores(full)
+    if select:
+        spans = _selected_spans(full, selected(forest, select), names)
+    else:
+        spans = _spans(full, names, with_roots)
     record = {
-        "id": ids.take(batch.documents()),
-        "sentence": numerals(batch.sentences()),
         "tokens": _arrays(json_strings(full.text, full.offsets), tokens),
         "tags": _arrays(names.take(full.tags), tokens),
         "offsets": _arrays(pairs, tokens),
@@ -207,6 +203,15 @@ def json_lines(batch: ParsedBatch, labels: Collection[str] = ()) -> bytes:
     if full.heads is not None and full.relations is not None:
         record["heads"] = _arrays(numerals(full.heads), tokens)
         record["relations"] = _arrays(names.take(full.relations), tokens)
+    return record
+
+
+def json_lines(batch: ParsedBatch, select: Collection[str] = ()) -> bytes:
+    """For each sentence: its document's id, its number there, and its best tree's record."""
+    forest, bounds = batch.forest, sentence_bounds(batch.forest)
+    ids = Cells.of([json_id(each).encode() for each in batch.ids])
+    record = {"id": ids.take(batch.documents()), "sentence": numerals(batch.sentences())}
+    record |= tree_record(forest if forest.owners is None else forest.take(bounds[:-1]), select)
     if forest.owners is not None:
-        record["nbest"] = _arrays(json_objects(_trees_and_scores(forest)), lists_of_trees)
+        record["nbest"] = _arrays(json_objects(_trees_and_scores(forest)), bounds)
     return rows(json_objects(record), b"\n").tobytes()
