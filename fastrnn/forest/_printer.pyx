@@ -20,7 +20,7 @@ cdef extern from "Python.h" nogil:
 cdef enum:
     IN_LABEL, IN_WORD
     LONGEST_ESCAPE = 5
-    AROUND_NODE = 12  # room for brackets, spaces and a confidence
+    AROUND_NODE = 12  # bytes for brackets, spaces and a confidence
 
 # What is printed for each ASCII character, ended by a zero; nothing if it stands for itself.
 cdef char ESCAPED[2][128][<int>LONGEST_ESCAPE + 1]

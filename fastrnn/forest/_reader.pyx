@@ -32,13 +32,13 @@ cdef inline bint is_packed(Py_ssize_t letters, uint32_t all_bits) noexcept:
     return letters <= 8 and all_bits < 128
 
 
-cdef inline uint64_t key_in(const letter_t *word, Py_ssize_t size, Py_ssize_t room) noexcept:
-    """The key of a word. `room` letters may be read, from the word's first on."""
+cdef inline uint64_t key_in(const letter_t *word, Py_ssize_t size, Py_ssize_t left) noexcept:
+    """The key of a word. The text has `left` letters from the word's first one on."""
     cdef uint64_t packed = 1, hashed = 0xCBF29CE484222325ULL  # FNV-1a
     cdef uint32_t all_bits = 0
     cdef Py_ssize_t i
-    if size <= 8 <= room:
-        # Eight letters are taken whatever the size, which no processor could predict.
+    if size <= 8 <= left:
+        # Reading eight letters whatever the size avoids a branch that is hard to predict.
         if or_four(word) | or_four(word + 4) < 128:
             return with_four(with_four(1, word), word + 4) >> 7 * (8 - size)
     for i in range(size):
@@ -105,13 +105,13 @@ cdef class Numbering:
         cdef uint64_t at = self.home(key)
         cdef Slot *slot = &self.slots[at]
         while slot.key:
-            if slot.key == key and (key < HASHED or self.is_spelt(slot.number, text, start, end)):
+            if slot.key == key and (key < HASHED or self.has_text(slot.number, text, start, end)):
                 break
             at = (at + 1) & ((1ULL << self.bits) - 1)
             slot = &self.slots[at]
         return slot
 
-    cdef bint is_spelt(
+    cdef bint has_text(
         self, Py_ssize_t number, Letters text, Py_ssize_t start, Py_ssize_t end
     ) noexcept:
         cdef Letters known = letters_of(<void *>self.strings[number])
@@ -129,7 +129,7 @@ cdef class Numbering:
         self, uint64_t key, Letters text, Py_ssize_t start, Py_ssize_t end
     ) except -1:
         cdef Slot *slot = self.slot(key, text, start, end)
-        return slot.number if slot.key else self.add(slot, key, piece(text, start, end))
+        return slot.number if slot.key else self.add(slot, key, substring(text, start, end))
 
     cdef int add(self, Slot *slot, uint64_t key, str string) except -1:
         self.strings.append(string)
@@ -158,7 +158,7 @@ cdef class Numbering:
         return array
 
 
-cdef str piece(Letters text, Py_ssize_t start, Py_ssize_t end):
+cdef str substring(Letters text, Py_ssize_t start, Py_ssize_t end):
     return PyUnicode_FromKindAndData(
         text.kind, <const char *>text.data + start * text.kind, end - start
     )
@@ -197,7 +197,7 @@ cdef inline int skip_between(const letter_t *source, int at, int end) noexcept:
 
 @cython.final
 cdef class TreeReader:
-    """Builds one forest from pieces of a text. Each sentence's text is its words, with spaces.
+    """Builds one forest from parts of a text. Each sentence's text is its words, with spaces.
 
     `names` comes from `new_names`, and may serve many readers in turn. If `strict`, only wrappers
     may lack a label, and a root that does is named TOP.
@@ -228,7 +228,7 @@ cdef class TreeReader:
     def read(self, int start, int end):
         """Add the trees of `text[start:end]`, or raise `BracketError` and add none of them."""
         if not 0 <= start <= end <= self.source.size:
-            raise ValueError("the piece lies outside the text")
+            raise ValueError("the range lies outside the text")
         cdef int trees = self.trees
         try:
             if self.source.kind == 1:

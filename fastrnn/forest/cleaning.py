@@ -1,4 +1,4 @@
-"""From trees as annotators wrote them to the trees that a parser is asked for."""
+"""Cleaning treebank trees: removing traces, markup and indices, and rooting them at TOP."""
 
 import re
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from fastrnn.base.arrays import Ints, bounds_of, runs
 from fastrnn.forest.forest import Forest, find_parents
 from fastrnn.forest.labels import TOP, TRACE, WRAPPERS, category, without_indices
 
-Marks = NDArray[np.bool_]
+Mask = NDArray[np.bool_]
 
 # Treebanks of the Penn historical family (CorpusSearch's) have no -NONE-. Their empty elements are
 # starred words, and the word 0 under any tag but a number's or a symbol's.
@@ -34,7 +34,7 @@ _CODED_BRACKETS = {
 
 
 def renamed(forest: Forest, rename: Callable[[str], str], *first_names: str) -> Forest:
-    """Only the words and phrases, with every label and tag renamed, and some names put first."""
+    """A forest with no optional column, and each name renamed. `first_names` are numbered first."""
     forest = forest.with_full_labels()
     ids = {name: number for number, name in enumerate(first_names)}
     numbers = np.array([ids.setdefault(rename(name), len(ids)) for name in forest.names], np.int32)
@@ -67,14 +67,14 @@ def with_phrases(forest: Forest, bounds: Ints, labels: Ints, starts: Ints, ends:
     )
 
 
-def keep_phrases(forest: Forest, keep: Marks) -> Forest:
+def keep_phrases(forest: Forest, keep: Mask) -> Forest:
     """The same words under only the marked phrases."""
     columns = (column[keep] for column in (forest.labels, forest.starts, forest.ends))
     return with_phrases(forest, bounds_of(keep)[forest.phrase_bounds], *columns)
 
 
-def keep_words(forest: Forest, keep: Marks) -> Forest:
-    """Of a `renamed` forest, the marked words, the phrases that hold one, and the roots."""
+def keep_words(forest: Forest, keep: Mask) -> Forest:
+    """Keep the marked words, the phrases that hold one, and the roots of a `renamed` forest."""
     moved, firsts = bounds_of(keep), forest.token_bounds[forest.phrase_trees()]
     starts, ends = (moved[firsts + edge] - moved[firsts] for edge in (forest.starts, forest.ends))
     forest = replace(
@@ -86,10 +86,6 @@ def keep_words(forest: Forest, keep: Marks) -> Forest:
         ends=ends,
     )
     return keep_phrases(forest, (starts < ends) | (forest.parents < 0))
-
-
-def word_at(forest: Forest, token: int) -> str:
-    return forest.text[forest.offsets[token, 0] : forest.offsets[token, 1]]
 
 
 def clean(forest: Forest, *, function_tags: bool = False) -> tuple[Forest, Ints]:
@@ -135,14 +131,14 @@ def _rooted(forest: Forest) -> Forest:
     )
 
 
-def _without_markup(forest: Forest, historical: Marks) -> Forest:
+def _without_markup(forest: Forest, historical: Mask) -> Forest:
     is_code = forest.named(_MARKUP_PHRASES.__contains__)
     remove = forest.named(TRACE.__eq__)[forest.tags] | _historical_markup(forest, historical)
     text, offsets, tags = forest.text, forest.offsets.copy(), forest.tags.copy()
     words = [word for _, word in _CODED_BRACKETS.values()]
     places = dict(zip(words, len(text) + bounds_of(list(map(len, words))), strict=False))
     for token in np.flatnonzero(is_code[tags]).tolist():
-        if bracket := _CODED_BRACKETS.get(word_at(forest, token)):
+        if bracket := _CODED_BRACKETS.get(text[offsets[token, 0] : offsets[token, 1]]):
             tag, word = bracket
             tags[token] = forest.names.index(tag)
             offsets[token] = places[word], places[word] + len(word)
@@ -155,7 +151,7 @@ def _without_markup(forest: Forest, historical: Marks) -> Forest:
     return keep_words(forest, ~remove)
 
 
-def _historical_markup(forest: Forest, historical: Marks) -> Marks:
+def _historical_markup(forest: Forest, historical: Mask) -> Mask:
     """Marks the ID and the empty elements of trees of the historical family.
 
     Those are the trees marked in `historical`, and those that end in (ID ...) under their root.
@@ -170,7 +166,7 @@ def _historical_markup(forest: Forest, historical: Marks) -> Marks:
     ids, words = forest.word_ids()
     is_zero = np.array([word == "0" for word in words], bool)[ids]
 
-    def empty(starred: re.Pattern[str], tag_of_null: re.Pattern[str]) -> Marks:
+    def empty(starred: re.Pattern[str], tag_of_null: re.Pattern[str]) -> Mask:
         stars = np.array([starred.fullmatch(word) is not None for word in words], bool)[ids]
         return np.asarray(stars | is_zero & forest.named(tag_of_null.fullmatch)[forest.tags])
 
@@ -179,7 +175,7 @@ def _historical_markup(forest: Forest, historical: Marks) -> Marks:
 
 
 def _respaced(forest: Forest) -> Forest:
-    """With the words joined by spaces as its text."""
+    """The same trees, with the words joined by spaces as their text."""
     sizes = forest.offsets[:, 1] - forest.offsets[:, 0] + 1
     letters = np.frombuffer((forest.text + " ").encode("utf-32-le", "surrogatepass"), np.uint32)
     letters, starts = letters[runs(forest.offsets[:, 0], sizes)], bounds_of(sizes)
