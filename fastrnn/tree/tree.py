@@ -79,7 +79,9 @@ class Tree:
     @property
     def children(self) -> tuple[Tree, ...]:
         """The phrases and tagged words just below. A tagged word has none."""
-        return tuple([tree_at(self._columns, child) for child in self._columns.children(self._node)])
+        return tuple(
+            [tree_at(self._columns, child) for child in self._columns.children(self._node)]
+        )
 
     @property
     def parent(self) -> Tree | None:

@@ -75,7 +75,7 @@ _LONGEST_FOLDED = 24  # characters of a folded phrase
 
 
 def draw(tree: Columns, select: Collection[str] = (), note: str = "") -> str:
-    """A `figure` with one sentence and its tree under a note, and with the labels in `select` marked."""
+    """A `figure` of one sentence and its tree, under a note. Labels in `select` are marked."""
     nodes = preorder(tree, select)
     note = f"<small>{escape(note)}</small>\n" if note else ""
     text = tree.text[tree.item("offsets", 0) : tree.item("offsets", 2 * tree.tokens - 1)]
