@@ -1,14 +1,14 @@
-"""The score of each word as the head of each other: the best heads, and the gradient."""
+"""Scores every pair of words as dependent and head, to find the best heads or a gradient."""
 
 import numpy as np
 
-from fastrnn.annotation._outline cimport BUCKETS, Node, Outline, bucket
+from fastrnn.annotation._linked cimport BUCKETS, Node, LinkedTrees, bucket
 from fastrnn.annotation._spanning cimport SpanningTree
 from fastrnn.kernels._kernels cimport Kernels, kernels
 
 
 cdef enum:
-    FARTHEST = 16
+    MAX_DISTANCE = 16
 
 
 # What the branch from a node to its parent adds to the score of an arc whose path has it.
@@ -17,7 +17,7 @@ cdef struct Branch:
     float left, entered  # the last one up, and the first one down
 
 
-cdef struct Terms:
+cdef struct Pointers:
     float *parts
     float *distance
     float *root
@@ -25,16 +25,16 @@ cdef struct Terms:
     Branch *branches
 
 
-cdef class Arrays:
-    """The numbers that arcs are scored from, or their gradients.
+cdef class ArcInputs:
+    """The arrays from which arcs are scored, or their gradients.
 
     parts, shape (words, 4 * width): each word as dependent and as head, then two unused parts.
     distance, shape (33,); root, shape (width,); siblings, shape (BUCKETS, 1): the model's.
-    branches, shape (nodes, 4): a `Branch` for each node of the outline.
+    branches, shape (nodes, 4): a `Branch` for each node of the trees.
     """
 
-    cdef Terms terms
-    cdef object kept
+    cdef Pointers pointers
+    cdef object arrays
     cdef int words, nodes, width
 
     def __init__(
@@ -43,11 +43,11 @@ cdef class Arrays:
     ):
         self.words, self.nodes, self.width = parts.shape[0], branches.shape[0], root.shape[0]
         if not self.words or (parts.shape[1], distance.shape[0], branches.shape[1]) != (
-            4 * self.width, 2 * FARTHEST + 1, 4
+            4 * self.width, 2 * MAX_DISTANCE + 1, 4
         ) or siblings.shape[0] != BUCKETS:
             raise ValueError("the arrays do not fit each other")
-        self.kept = parts, distance, root, siblings, branches
-        self.terms = Terms(
+        self.arrays = parts, distance, root, siblings, branches
+        self.pointers = Pointers(
             <float *>&parts[0, 0], <float *>&distance[0], <float *>&root[0],
             <float *>&siblings[0, 0], <Branch *>&branches[0, 0],
         )
@@ -58,12 +58,12 @@ cdef inline void add_path(Branch *to, const Branch *branch) noexcept nogil:
     to.descended += branch.descended
 
 
-cdef inline int distance_of(int word, int head) noexcept nogil:
-    return FARTHEST + max(-FARTHEST, min(FARTHEST, head - word))
+cdef inline int distance_index(int word, int head) noexcept nogil:
+    return MAX_DISTANCE + max(-MAX_DISTANCE, min(MAX_DISTANCE, head - word))
 
 
-cdef class Arcs:
-    """The arcs within each piece of an outline. It takes over the `branches` of its arrays.
+cdef class ArcScorer:
+    """Scores the arcs within each piece of some trees. It overwrites the input `branches`.
 
     An arc's path climbs from the dependent to a node, crosses to a sibling of that node, and
     descends to the head. Each step has a score, so the layer learns its own head rules. Branches
@@ -72,38 +72,37 @@ cdef class Arcs:
     """
 
     cdef const Kernels *kernels
-    cdef Outline outline
-    cdef Arrays arrays
+    cdef LinkedTrees linked
+    cdef ArcInputs arrays
     cdef const int[::1] pieces
     cdef int longest
 
-    def __init__(self, Outline outline not None, int longest, Arrays arrays not None):
-        if (arrays.words, arrays.nodes) != (outline.words, outline.size):
-            raise ValueError("the arrays do not fit the outline")
-        self.kernels, self.outline, self.arrays = kernels(), outline, arrays
-        self.pieces = outline.pieces(longest)
-        cdef int i, node
+    def __init__(self, LinkedTrees linked not None, int longest, ArcInputs arrays not None):
+        if (arrays.words, arrays.nodes) != (linked.words, linked.size):
+            raise ValueError("the arrays do not fit the trees")
+        self.kernels, self.linked, self.arrays = kernels(), linked, arrays
+        self.pieces = linked.pieces(longest)
+        cdef int i, node, parent
         for i in range(self.pieces.shape[0] - 1):
             self.longest = max(self.longest, self.pieces[i + 1] - self.pieces[i])
-        for i in range(outline.size):
-            node = i + outline.words  # phrases, then words: a parent comes before its children
-            node -= outline.size * (node >= outline.size)
-            if outline.nodes[node].parent != outline.size:
-                add_path(
-                    &arrays.terms.branches[node], &arrays.terms.branches[outline.nodes[node].parent]
-                )
+        for i in range(linked.size):
+            node = i + linked.words  # phrases, then words: a parent comes before its children
+            node -= linked.size * (node >= linked.size)
+            parent = linked.nodes[node].parent
+            if parent != linked.size:
+                add_path(&arrays.pointers.branches[node], &arrays.pointers.branches[parent])
 
-    cdef void cross(
-        self, int word, int first, int last, float *row, Terms *gradient
+    cdef void add_path_scores(
+        self, int word, int first, int last, float *row, Pointers *gradient
     ) noexcept nogil:
         """Add the tree's terms to a word's row, which is indexed by the heads `first` to `last`.
 
         With a `gradient`, the row holds the gradient of the scores, and is only read.
         """
-        cdef const Node *nodes = self.outline.nodes
-        cdef const Branch *branches = self.arrays.terms.branches
-        cdef const float *siblings = self.arrays.terms.siblings
-        cdef int own = word, none = self.outline.size, rightward, other, steps, above, head
+        cdef const Node *nodes = self.linked.nodes
+        cdef const Branch *branches = self.arrays.pointers.branches
+        cdef const float *siblings = self.arrays.pointers.siblings
+        cdef int own = word, none = self.linked.size, rightward, other, steps, above, head
         cdef int start, end, by_pair, by_neighbour
         cdef float total
         while nodes[own].start > first or nodes[own].end < last:
@@ -144,28 +143,28 @@ cdef class Arcs:
 
     cdef void score(self, int word, int first, int last, float *row) noexcept nogil:
         """The scores of the heads `first` to `last` for a word. Its own place is for the root."""
-        cdef const Terms *terms = &self.arrays.terms
+        cdef const Pointers *terms = &self.arrays.pointers
         cdef Py_ssize_t width = self.arrays.width
         cdef const float *dependent = terms.parts + 4 * width * word
         cdef int head
         for head in range(first, last):
-            row[head - first] = terms.distance[distance_of(word, head)] + self.kernels.dot(
+            row[head - first] = terms.distance[distance_index(word, head)] + self.kernels.dot(
                 dependent, terms.parts + 4 * width * head + width, width
             )
         row[word - first] = self.kernels.dot(dependent, terms.root, width)
-        self.cross(word, first, last, row, NULL)
+        self.add_path_scores(word, first, last, row, NULL)
 
     def best_heads(self):
         """The head of each word in the best tree of its piece. A root is its own head.
 
         In a sentence of several pieces, the first one's root is the head of the others'.
         """
-        result = np.empty(self.outline.words, np.intc)
+        result = np.empty(self.linked.words, np.intc)
         cdef int[::1] heads = result
         cdef float[::1] scores = np.empty(self.longest * self.longest, np.float32)
         cdef SpanningTree search = SpanningTree(self.longest)
         cdef int piece, first, last, word, root = 0, tree = 0
-        cdef const int[::1] trees = self.outline.bounds
+        cdef const int[::1] trees = self.linked.bounds
         with nogil:
             for piece in range(self.pieces.shape[0] - 1):
                 first, last = self.pieces[piece], self.pieces[piece + 1]
@@ -182,20 +181,20 @@ cdef class Arcs:
                         heads[word] = root
         return result
 
-    def loss(self, const int[::1] heads, Arrays gradients not None):
+    def loss(self, const int[::1] heads, ArcInputs gradients not None):
         """The summed softmax loss of some heads. Its gradient is added to `gradients`.
 
         Their `branches` must arrive as zeros.
         """
-        cdef Outline outline = self.outline
+        cdef LinkedTrees linked = self.linked
         cdef Py_ssize_t width = self.arrays.width
         if (heads.shape[0], gradients.words, gradients.nodes, gradients.width) != (
-            outline.words, outline.words, outline.size, width
+            linked.words, linked.words, linked.size, width
         ):
-            raise ValueError("the arrays do not fit the outline")
+            raise ValueError("the arrays do not fit the trees")
         cdef float[::1] row = np.empty(self.longest, np.float32)
-        cdef Terms *gradient = &gradients.terms
-        cdef int piece, first, last, word, i, node
+        cdef Pointers *gradient = &gradients.pointers
+        cdef int piece, first, last, word, i, node, parent
         cdef double loss = 0
         with nogil:
             for piece in range(self.pieces.shape[0] - 1):
@@ -209,20 +208,19 @@ cdef class Arcs:
                     loss += self.kernels.softmax(&row[0], last - first)
                     row[heads[word] - first] -= 1
                     self.backward(word, first, last, &row[0], gradient)
-            for i in range(outline.size - 1, -1, -1):
-                node = i + outline.words
-                node -= outline.size * (node >= outline.size)
-                if outline.nodes[node].parent != outline.size:
-                    add_path(
-                        &gradient.branches[outline.nodes[node].parent], &gradient.branches[node]
-                    )
+            for i in range(linked.size - 1, -1, -1):
+                node = i + linked.words
+                node -= linked.size * (node >= linked.size)
+                parent = linked.nodes[node].parent
+                if parent != linked.size:
+                    add_path(&gradient.branches[parent], &gradient.branches[node])
         return loss
 
     cdef void backward(
-        self, int word, int first, int last, float *row, Terms *gradient
+        self, int word, int first, int last, float *row, Pointers *gradient
     ) noexcept nogil:
         """The backward pass of `score`."""
-        cdef const Terms *terms = &self.arrays.terms
+        cdef const Pointers *terms = &self.arrays.pointers
         cdef Py_ssize_t width = self.arrays.width, own = 4 * width * word, other
         cdef int head
         cdef float share
@@ -236,5 +234,5 @@ cdef class Arcs:
             else:
                 self.kernels.add_scaled(gradient.parts + own, terms.parts + other, share, width)
                 self.kernels.add_scaled(gradient.parts + other, terms.parts + own, share, width)
-                gradient.distance[distance_of(word, head)] += share
-        self.cross(word, first, last, row, gradient)
+                gradient.distance[distance_index(word, head)] += share
+        self.add_path_scores(word, first, last, row, gradient)

@@ -6,7 +6,7 @@ from fastrnn.kernels._kernels cimport kernels
 
 
 cdef class SpanningTree:
-    """Room for the search, on sentences of up to `longest` words. One thread's own.
+    """Buffers for the search, for sentences of up to `longest` words. It is not thread-safe.
 
     A node is a word, or a cycle of nodes that has been contracted. For each:
 
@@ -39,7 +39,7 @@ cdef class SpanningTree:
         return result
 
     cdef void find(self, float *scores, int n, int *heads) noexcept nogil:
-        """As calling it, but the scores are used up."""
+        """Like `__call__`, but it overwrites the scores."""
         cdef int word, node, inner
         for word in range(n):
             heads[word] = self.kernels.argmax(scores + word * n, n)
@@ -116,7 +116,7 @@ cdef class SpanningTree:
             nodes += 1
 
     cdef void merge(self, float *scores, int n, int into, int member) noexcept nogil:
-        """Let a cycle's row have a member's arcs where they gain more over its arc in the cycle."""
+        """Copy to a cycle's row each arc into `member` that is the best so far from its head."""
         cdef int source = self.row[member], word, to, origin
         cdef float gain
         for word in range(n):

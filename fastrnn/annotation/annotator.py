@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fastrnn.annotation._outline import Outline
+from fastrnn.annotation._linked import LinkedTrees
 from fastrnn.annotation.dependencies import DependencyLayer
 from fastrnn.annotation.functions import FunctionLayer
 from fastrnn.annotation.shapes import ROOT
@@ -21,19 +21,15 @@ from fastrnn.modelfile import Model
 
 # Tokens that go through a layer together: few enough for their vectors to stay in the cache.
 BLOCK_TOKENS = 1024
-UNKNOWN = 1
 
 
-class Symbols:
-    """Numbers for a model's tags and labels. 0 stands for no node, and 1 for any other name."""
+def symbols_of(forest: Forest, names: Sequence[str]) -> tuple[Ints, int]:
+    """The symbol of each of a forest's names, and the number of symbols.
 
-    def __init__(self, names: Sequence[str]) -> None:
-        self._numbers = {name: number for number, name in enumerate(names, UNKNOWN + 1)}
-        self.count = len(names) + UNKNOWN + 1
-
-    def of(self, forest: Forest) -> Ints:
-        """The symbol for each of a forest's names."""
-        return np.array([self._numbers.get(name, UNKNOWN) for name in forest.names], np.int32)
+    `names` are a model's tags and labels. Symbol 0 stands for no node, and 1 for an unknown name.
+    """
+    symbols = {name: symbol for symbol, name in enumerate(names, 2)}
+    return np.array([symbols.get(name, 1) for name in forest.names], np.int32), len(names) + 2
 
 
 def missing_layer(source: str, recipe: str) -> InputError:
@@ -46,12 +42,12 @@ def missing_layer(source: str, recipe: str) -> InputError:
 
 
 class Annotator:
-    """The layers of a checked chart model, whose tags and labels are `names`. Threads share it."""
+    """The layers of a checked chart model whose tags and labels are `names`. It is thread-safe."""
 
     def __init__(
         self, model: Model, names: Sequence[str], *, functions: bool, dependencies: bool
     ) -> None:
-        self._symbols, self._vocabularies = Symbols(names), model.vocabularies
+        self._names, self._vocabularies = names, model.vocabularies
         self._functions, self._dependencies = None, None
         if functions:
             if not model.settings.get("function_width"):
@@ -64,8 +60,8 @@ class Annotator:
             self._dependencies = DependencyLayer(model.tensors, root)
 
     def __call__(self, forest: Forest, vectors: TokenStates, sentence_bounds: Ints) -> Forest:
-        """`vectors` are for the sentences that were parsed, and `sentence_bounds` part them."""
-        bounds, symbols = forest.token_bounds, self._symbols.of(forest)
+        """The annotated forest. `sentence_bounds` divide `vectors` into the parsed sentences."""
+        bounds, symbols = forest.token_bounds, symbols_of(forest, self._names)
         rows = None
         if forest.owners is not None:
             rows = runs(sentence_bounds[forest.owners], forest.lengths)
@@ -76,25 +72,25 @@ class Annotator:
             tokens = slice(bounds[first], bounds[last])
             if tokens.start == tokens.stop:
                 continue
-            outline = Outline(forest, first, last, symbols, self._symbols.count)
-            states = vectors.rows[tokens if rows is None else rows[tokens]]
+            linked = LinkedTrees(forest, first, last, *symbols)
+            states = vectors._replace(rows=vectors.rows[tokens if rows is None else rows[tokens]])
             if self._functions:
                 phrases = slice(forest.phrase_bounds[first], forest.phrase_bounds[last])
-                classes[phrases] = self._functions(states, vectors.unit, outline)
+                classes[phrases] = self._functions(states, linked)
             if self._dependencies:
-                analyses[:, tokens] = self._dependencies(states, vectors.unit, outline)
+                analyses[:, tokens] = self._dependencies(states, linked)
                 analyses[0, tokens] += tokens.start
         return self._with_columns(forest, classes, analyses)
 
     def _with_columns(self, forest: Forest, classes: Ints, analyses: Ints) -> Forest:
         """`analyses` holds the three rows of `Dependencies`, with heads counted in the forest."""
-        numbers = {name: number for number, name in enumerate(forest.names)}
         names = list(forest.names)
 
         def numbered(vocabulary: str) -> list[int]:
-            names.extend(name for name in self._vocabularies[vocabulary] if name not in numbers)
-            numbers.update((names[n], n) for n in range(len(forest.names), len(names)))
-            return [numbers[name] for name in self._vocabularies[vocabulary]]
+            wanted = self._vocabularies[vocabulary]
+            names.extend(sorted(set(wanted).difference(names)))
+            numbers = {name: number for number, name in enumerate(names)}
+            return [numbers[name] for name in wanted]
 
         columns: dict[str, Any] = {}
         if self._functions:

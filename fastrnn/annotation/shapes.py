@@ -1,4 +1,4 @@
-"""What the function and dependency layers keep in a model file."""
+"""The settings, vocabularies and tensors of the function and dependency layers."""
 
 from __future__ import annotations
 
@@ -15,8 +15,8 @@ ROOT = "root"
 # The one large table. Parsing reads it in int8, as a compact file stores it.
 SPELLINGS = "function.spellings"
 # Arcs longer than this share one distance score.
-FARTHEST = 16
-# Rows of each hashed table. This and the counts below are fixed by `_outline.pyx`.
+MAX_DISTANCE = 16
+# Rows of each hashed table. This and the counts below are fixed by `_linked.pyx`.
 BUCKETS = 1 << 14
 # Labels and tags around a word and around a phrase, and where the two ends of an arc meet.
 WORD_CONTEXTS, PHRASE_CONTEXTS, JOINTS = 7, 9, 5
@@ -48,7 +48,7 @@ def _dependency_shapes(model: Model, widths: Widths, inputs: int, symbols: int) 
         **dense_shapes("dependency.parts", hidden, 4 * arc),
         **dense_shapes("dependency.relation", arc, len(relations)),
         **dense_shapes("dependency.tag", hidden, len(tags)),
-        "dependency.distance": (2 * FARTHEST + 1,),
+        "dependency.distance": (2 * MAX_DISTANCE + 1,),
         "dependency.root": (arc,),
         # What the tree adds. At zero, these change nothing.
         "dependency.context": (WORD_CONTEXTS * symbols, hidden),
@@ -72,7 +72,7 @@ def _function_shapes(model: Model, widths: Widths, inputs: int, symbols: int) ->
 
 
 def layer_shapes(model: Model, state_units: int, names: int) -> Shapes:
-    """The tensors that a model's settings and vocabularies call for.
+    """The shape of each tensor of the layers, given the model's settings and vocabularies.
 
     `names` counts its tags and labels. Two more symbols stand for no node and for an unknown name.
     """

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 import click
+import numpy as np
 
 from fastrnn.base.escaping import printable
 from fastrnn.cli.model_options import parse_tokens
@@ -38,7 +39,7 @@ def attachment(
 
 
 def has_function_layer(name: str) -> bool:
-    """Whether a model has the layer. One with function tags in its labels needs none."""
+    """Whether a model has a function layer. Warn if its labels have no function tags either."""
     from fastrnn.annotation.annotator import missing_layer
     from fastrnn.chart.model import KIND
     from fastrnn.modelfile import read_model
@@ -55,14 +56,10 @@ def function_scores(gold: Forest, predicted: Forest, counts: Counts) -> dict[str
     """The F1 of function tags in the sentences that were scored: of all, and of each tag."""
     pairs = zip(counts.indices, counts.tallies, strict=True)
     scored = [tree for tree, tally in pairs if not tally.mismatch and tree < len(predicted)]
-    alike = [tree for tree in scored if _length(gold, tree) == _length(predicted, tree)]
+    alike = np.array(scored, np.intp)[gold.lengths[scored] == predicted.lengths[scored]]
     total, each = count_function_tags(gold.take(alike), predicted.take(alike))
     by_tag = {tag: {"f1": own.f1, **asdict(own)} for tag, own in each.items()}
     return {"function_f1": total.f1, "functions": by_tag}
-
-
-def _length(forest: Forest, tree: int) -> int:
-    return int(forest.token_bounds[tree + 1] - forest.token_bounds[tree])
 
 
 def function_table(scores: dict[str, Any]) -> Iterator[str]:

@@ -16,9 +16,9 @@ from fastrnn.forest.forest import Forest
 
 @dataclass(frozen=True)
 class Attachment:
-    """Gold's size, and percentages. Punctuation counts, and relation subtypes do not.
+    """The size of the gold file, and scores in percent. Punctuation counts, and subtypes do not.
 
-    Each percentage is an F1 over words, which is an accuracy when the two sides have the same.
+    Each score is an F1 over words, which equals accuracy when both sides have the same words.
     """
 
     sentences: int

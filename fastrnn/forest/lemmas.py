@@ -6,13 +6,12 @@ DROP letters are taken from its end, and SUFFIX is added. "=LEMMA" gives that le
 
 from __future__ import annotations
 
-from os.path import commonprefix
-
 
 def rule_for(word: str, lemma: str) -> str:
     """The rule that turns this word into this lemma."""
     case, form = ("l", word.lower()) if lemma == lemma.lower() else ("k", word)
-    kept = len(commonprefix([form, lemma]))
+    shared = min(len(form), len(lemma))
+    kept = next((i for i in range(shared) if form[i] != lemma[i]), shared)
     return f"{case}:{len(form) - kept}:{lemma[kept:]}" if kept else f"={lemma}"
 
 

@@ -10,12 +10,13 @@ from support.dependency_trees import is_tree
 from support.tree_strategies import trees
 
 from fastrnn import Tree
-from fastrnn.annotation._outline import Outline
+from fastrnn.annotation._linked import LinkedTrees
 from fastrnn.annotation._spanning import SpanningTree
 from fastrnn.annotation.dependencies import Dependencies, DependencyLayer
 from fastrnn.annotation.functions import FunctionLayer
 from fastrnn.annotation.shapes import BUCKETS, layer_shapes
 from fastrnn.base.arrays import Rows
+from fastrnn.encoders.interface import TokenStates
 from fastrnn.modelfile import Model
 from fastrnn.training.annotation.losses import dependency_loss, function_loss
 from fastrnn.tree import forest_of
@@ -45,9 +46,9 @@ def symbol(node):
     return 0 if node is None else NAMES.index(node.label) + 2 if node.label in NAMES else 1
 
 
-def outline_of(forest):
+def linked_trees(forest):
     symbols = [NAMES.index(name) + 2 if name in NAMES else 1 for name in forest.names]
-    return Outline(forest, 0, len(forest), np.array(symbols, np.int32), SYMBOLS)
+    return LinkedTrees(forest, 0, len(forest), np.array(symbols, np.int32), SYMBOLS)
 
 
 def bucket(*values):
@@ -168,14 +169,14 @@ class Case:
     def __init__(self, some_trees):
         rng, self.trees = np.random.default_rng(1), some_trees
         self.tensors, self.forest = random_tensors(), forest_of(some_trees)
-        self.outline, bounds = outline_of(self.forest), self.forest.token_bounds
+        self.linked, bounds = linked_trees(self.forest), self.forest.token_bounds
         self.sentences = [
             (tree, slice(a, b))
             for tree, (a, b) in zip(some_trees, pairwise(bounds), strict=True)
             if a < b
         ]
-        self.bytes = rng.integers(1, 256, (bounds[-1], 32), np.uint8)
-        self.states = (self.bytes[:, :UNITS] - np.float32(128)) * np.float32(UNIT)
+        self.quantized = TokenStates(rng.integers(1, 256, (bounds[-1], 32), np.uint8), UNIT, UNITS)
+        self.states = self.quantized.floats()
         heads = [rng.integers(s.start, s.stop, s.stop - s.start) for _, s in self.sentences]
         others = rng.integers(-1, 2, (2, bounds[-1]), np.int32)
         self.gold = Dependencies(np.concatenate(heads).astype(np.int32), *others)
@@ -183,10 +184,10 @@ class Case:
         self.classes[self.forest.parents < 0] = -1
 
     def dependency_loss(self):
-        return dependency_loss(self.tensors, "float32", self.states, self.outline, self.gold)
+        return dependency_loss(self.tensors, "float32", self.states, self.linked, self.gold)
 
     def function_loss(self):
-        return function_loss(self.tensors, "float32", self.states, self.outline, self.classes)
+        return function_loss(self.tensors, "float32", self.states, self.linked, self.classes)
 
     def dependency_twin(self):
         total = 0
@@ -216,7 +217,7 @@ def assert_nearly_best(scores, chosen):
 
 def test_dependencies_in_int8_are_the_twins_but_for_near_ties(isa):
     case = Case([*TREES, Tree.from_string(f"(TOP (S {'(NP (DT a) (NN b)) (VB c)' * 7}))")])
-    found = DependencyLayer(case.tensors, 1)(case.bytes, UNIT, case.outline)
+    found = DependencyLayer(case.tensors, 1)(case.quantized, case.linked)
     for tree, own in case.sentences:
         heads, places = found.heads[own] - own.start, np.arange(tree.end)
         arcs, relations, tags = dependency_twin(case.tensors, tree, case.states[own], heads)
@@ -229,7 +230,7 @@ def test_dependencies_in_int8_are_the_twins_but_for_near_ties(isa):
 def test_function_tags_in_int8_are_the_twins_but_for_near_ties(isa):
     case = Case(TREES * 25)
     layer = FunctionLayer(Model("chart", {}, {}, case.tensors))
-    classes, states = layer(case.bytes, UNIT, case.outline), case.states
+    classes, states = layer(case.quantized, case.linked), case.states
     scores = [x for t, own in case.sentences for x in function_twin(case.tensors, t, states[own])]
     chosen = classes[case.forest.parents >= 0]
     assert set(chosen) == {0, 1, 2}
@@ -262,8 +263,8 @@ def test_each_gradient_is_the_slope_of_the_twins_loss(name):
 def test_a_long_sentence_is_scored_in_pieces_and_is_still_one_tree(children, pieces):
     tree = Tree.from_string(f"(TOP {''.join(f'(S {size * WORD})' for size in children)})")
     case = Case([tree, tree])
-    assert case.outline.pieces(400).tolist() == pieces + [tree.end + x for x in pieces[1:]]
-    found = DependencyLayer(case.tensors, 1)(case.bytes, UNIT, case.outline)
+    assert case.linked.pieces(400).tolist() == pieces + [tree.end + x for x in pieces[1:]]
+    found = DependencyLayer(case.tensors, 1)(case.quantized, case.linked)
     for _, own in case.sentences:
         heads = (found.heads[own] - own.start).tolist()
         assert is_tree([None if head == word else head for word, head in enumerate(heads)])

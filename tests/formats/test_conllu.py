@@ -82,7 +82,7 @@ def test_only_words_are_read_however_the_file_was_saved(tmp_path, text):
         ("1\tAnn\tAnn", "1 Ann Ann", "line 3: CoNLL-U has 10 fields .* has 8"),
         ("1\tAnn\tAnn", "(TOP (NN Ann))", "line 3: this is a bracketed tree"),
         ("1\tAnn\tAnn", "1\tAnn\t", "line 3: LEMMA is empty"),
-        ("5\t,", "6\t,", "line 8: ID is '6' where word 5 is due"),
+        ("5\t,", "6\t,", "line 8: ID is '6' where word 5 is expected"),
         ("2-3", "3-4", "line 4: ID is '3-4'"),
         ("2-3", "2-9", "line 4: the multiword token runs past"),
         ("6.1", "5.1", "line 10: ID is '5.1'"),

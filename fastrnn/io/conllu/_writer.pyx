@@ -1,15 +1,11 @@
-"""The lines of CoNLL-U, straight from a forest's columns."""
+"""Writes the lines of CoNLL-U from the columns of a forest."""
 
-from cpython.unicode cimport PyUnicode_DATA, PyUnicode_KIND
 from libc.stdint cimport int64_t, uint32_t
 from libc.string cimport memcpy, strlen
 
+from fastrnn.forest._columns cimport Letters, is_blank, letter_at, letters_of
+
 import numpy as np
-
-
-cdef extern from "Python.h":
-    uint32_t letter_at "PyUnicode_READ"(int kind, const void *data, Py_ssize_t index) nogil
-    bint is_space "Py_UNICODE_ISSPACE"(uint32_t letter) nogil
 
 
 cdef enum:
@@ -43,12 +39,12 @@ cdef inline char *put_number(char *out, unsigned int number) noexcept nogil:
     return out + 1
 
 
-cdef char *put_word(char *out, int kind, const void *text, int start, int end) noexcept nogil:
+cdef char *put_word(char *out, Letters text, int start, int end) noexcept nogil:
     cdef uint32_t letter
     cdef int place, tail, i
     for place in range(start, end):
-        letter = letter_at(kind, text, place)
-        if is_space(letter):
+        letter = letter_at(text, place)
+        if is_blank(letter):
             letter = c" " if start < place < end - 1 and (out - 1)[0] != c" " else c"_"
         elif 0xD800 <= letter < 0xE000:  # half a surrogate pair has no UTF-8
             letter = 0xFFFD
@@ -64,7 +60,7 @@ cdef char *put_word(char *out, int kind, const void *text, int start, int end) n
     return out
 
 
-cdef runs_on(forest):
+cdef touches_next(forest):
     """For each tree, whether the next one of its document starts right where it ends."""
     result = np.zeros(len(forest), np.uint8)
     if forest.bases is not None:
@@ -85,10 +81,10 @@ def write_sentences(
     cdef const int[::1] bounds = forest.token_bounds, heads = forest.heads, tags = forest.tags
     cdef const int[::1] relations = forest.relations, universal_tags = forest.universal_tags
     cdef const int[:, ::1] offsets = forest.offsets
-    cdef const unsigned char[::1] joined = runs_on(forest)
+    cdef const unsigned char[::1] joined = touches_next(forest)
     cdef str source = forest.text
-    cdef int kind = PyUnicode_KIND(source), tree, first, last, word
-    cdef const void *text = PyUnicode_DATA(source)
+    cdef int tree, first, last, word
+    cdef Letters text = letters_of(<void *>source)
     cdef int64_t size = len(id_letters) + LINE_BYTES * bounds.shape[0]
     for word in range(offsets.shape[0]):
         # A word is written twice, in up to four bytes a letter.
@@ -109,11 +105,11 @@ def write_sentences(
             for word in range(first, last):
                 if word == first or offsets[word - 1, 1] != offsets[word, 0]:
                     out = put(out, b" ")
-                out = put_word(out, kind, text, offsets[word, 0], offsets[word, 1])
+                out = put_word(out, text, offsets[word, 0], offsets[word, 1])
             out = put(out, b"\n")
             for word in range(first, last):
                 out = put(put_number(out, word - first + 1), b"\t")
-                out = put(put_word(out, kind, text, offsets[word, 0], offsets[word, 1]), b"\t_\t")
+                out = put(put_word(out, text, offsets[word, 0], offsets[word, 1]), b"\t_\t")
                 out = put(put_string(out, names, universal_tags[word]), b"\t")
                 out = put(put_string(out, names, tags[word]), b"\t_\t")
                 out = put(put_number(out, heads[word] + 1), b"\t")

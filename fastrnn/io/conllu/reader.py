@@ -42,7 +42,9 @@ def _fields(number: int, line: str) -> list[str]:
     if len(fields) != len(FIELDS):
         if line.lstrip().startswith("("):
             raise _MalformedError(number, "this is a bracketed tree, not CoNLL-U")
-        cause = f"CoNLL-U has {len(FIELDS)} fields parted by tabs, and this line has {len(fields)}"
+        cause = (
+            f"CoNLL-U has {len(FIELDS)} fields separated by tabs, and this line has {len(fields)}"
+        )
         raise _MalformedError(number, cause)
     if "" in fields:
         raise _MalformedError(number, f"{FIELDS[fields.index('')]} is empty; write _ for nothing")
@@ -66,7 +68,7 @@ def _check_tree(heads: Sequence[int], lines: Sequence[int]) -> None:
 
 
 def _sentence(first: int, lines: Sequence[str]) -> _Words | None:
-    """The words of a sentence's lines. Comments, multiword tokens and empty nodes are no words."""
+    """The words of a sentence's lines. Comments, multiword tokens and empty nodes are skipped."""
     words: list[tuple[str, str, str, int, str, bool]] = []
     numbers: list[int] = []
     token_end, token_line, token_space = 0, 0, True  # of the latest multiword token
@@ -76,13 +78,15 @@ def _sentence(first: int, lines: Sequence[str]) -> _Words | None:
                 raise _MalformedError(number, "a comment inside a sentence; is a blank line lost?")
             continue
         name, form, _, universal_tag, tag, _, head, relation, _, misc = _fields(number, line)
-        space_after, due = "SpaceAfter=No" not in misc, len(words) + 1
-        if name != str(due):
+        space_after, expected = "SpaceAfter=No" not in misc, len(words) + 1
+        if name != str(expected):
             token, empty = _RANGE.fullmatch(name), _EMPTY_NODE.fullmatch(name)
-            if token and token_end < int(token[1]) == due < int(token[2]):
+            if token and token_end < int(token[1]) == expected < int(token[2]):
                 token_end, token_line, token_space = int(token[2]), number, space_after
             elif not (empty and int(empty[1]) == len(words)):
-                raise _MalformedError(number, f"ID is {name[:20]!r} where word {due} is due")
+                raise _MalformedError(
+                    number, f"ID is {name[:20]!r} where word {expected} is expected"
+                )
             continue
         if not (head.isascii() and head.isdigit() and len(head) < 10):
             raise _MalformedError(number, f"HEAD is {head[:20]!r}, not a word's number or 0")
@@ -90,8 +94,8 @@ def _sentence(first: int, lines: Sequence[str]) -> _Words | None:
             raise _MalformedError(number, "the word has no relation in DEPREL")
         if (universal_tag + relation).split() != [universal_tag + relation]:
             raise _MalformedError(number, "UPOS or DEPREL has white space")
-        if due <= token_end:
-            space_after = token_space and due == token_end
+        if expected <= token_end:
+            space_after = token_space and expected == token_end
         words.append((form, universal_tag, tag, int(head) - 1, relation, space_after))
         numbers.append(number)
     if token_end > len(words):
@@ -103,7 +107,7 @@ def _sentence(first: int, lines: Sequence[str]) -> _Words | None:
     return columns
 
 
-def _paragraphs(lines: Iterator[str]) -> Iterator[tuple[int, list[str]]]:
+def _blocks(lines: Iterator[str]) -> Iterator[tuple[int, list[str]]]:
     """Each run of lines that are not blank, with the number of its first."""
     run: list[str] = []
     for number, line in enumerate(chain(lines, [""]), 1):
@@ -150,13 +154,13 @@ def _batches(path: FilePath, on_malformed: OnMalformed, encoding: str | None) ->
     name, size = display_name(path), 0
     sentences: list[_Words] = []
     lines: list[int] = []
-    for first, paragraph in _paragraphs(read_lines(path, encoding=encoding)):
+    for first, block in _blocks(read_lines(path, encoding=encoding)):
         try:
-            words = _sentence(first, paragraph)
-        except _MalformedError as fault:
+            words = _sentence(first, block)
+        except _MalformedError as error:
             if on_malformed is None:
-                raise InputError(f"{name}, {fault}") from None
-            on_malformed(InputError(f"{name}, {fault}"))
+                raise InputError(f"{name}, {error}") from None
+            on_malformed(InputError(f"{name}, {error}"))
             continue
         if words is not None:
             sentences.append(words)

@@ -9,6 +9,8 @@ from fastrnn.base.arrays import Ints, bounds_of
 from fastrnn.base.escaping import printable_bytes
 from fastrnn.forest.forest import Forest
 from fastrnn.io.conllu._writer import write_sentences
+from fastrnn.io.documents import ParsedBatch
+from fastrnn.io.writers.interface import Writer
 
 _UNWRITABLE = re.compile(r"[\s\ud800-\udfff]")
 
@@ -30,3 +32,15 @@ def to_conllu(forest: Forest, sent_ids: Sequence[str]) -> bytes:
     if forest.heads is None or len(sent_ids) != len(forest):
         raise ValueError("the forest needs dependencies, and an id for each tree")
     return printable_bytes(write_sentences(forest, *_fields(forest.names), *_fields(sent_ids)))
+
+
+class ConlluWriter(Writer[bytes]):
+    """Writes parsed batches that have dependencies."""
+
+    def render(self, batch: ParsedBatch) -> bytes:
+        places = zip(batch.documents().tolist(), batch.sentences().tolist(), strict=True)
+        sent_ids = [f"{batch.ids[document]}-{number}" for document, number in places]
+        return to_conllu(batch.forest, sent_ids) if sent_ids else b""
+
+    def place(self, rendered: bytes) -> list[bytes]:
+        return [rendered]

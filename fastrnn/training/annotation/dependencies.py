@@ -36,7 +36,7 @@ def _names_in(forest: Forest, column: Ints) -> list[str]:
 
 
 class DependencyLearner(LayerLearner):
-    """Learns heads, relations and universal tags. A word whose UPOS is `_` teaches no tag."""
+    """Learns heads, relations and universal tags. A UPOS of `_` is left out of the loss."""
 
     prefix, default_units = "dependency", 192
     matrices = ("dependency.hidden", "dependency.parts", "dependency.relation", "dependency.tag")
@@ -67,9 +67,9 @@ class DependencyLearner(LayerLearner):
             np.where(is_root, -1, self.relation_ids[gold.relations]),
             self.tag_ids[gold.universal_tags],
         )
-        _, outline, states = self.parsed(gold, rng)
+        _, linked, states = self.parsed(gold, rng)
         precision = self.job.settings[Schedule].precision
-        return dependency_loss(self.model.tensors, precision, states, outline, wanted)
+        return dependency_loss(self.model.tensors, precision, states, linked, wanted)
 
     def options(self) -> Options:
         return Options(dependencies=True)

@@ -1,15 +1,15 @@
-"""What the two recipes share: a parser that stays as it is, and a layer that grows on it."""
+"""The base of both recipes, which train a layer over a frozen parser."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 import numpy as np
 
-from fastrnn.annotation._outline import Outline
-from fastrnn.annotation.annotator import Symbols
+from fastrnn.annotation._linked import LinkedTrees
+from fastrnn.annotation.annotator import symbols_of
 from fastrnn.annotation.shapes import layer_shapes
 from fastrnn.base.arrays import Floats
 from fastrnn.base.settings import setting
@@ -31,14 +31,6 @@ class Layer:
     state_dropout: float = setting(0.1, "share of the encoder's outputs that is dropped", 0, 0.9)
 
 
-class Parsed(NamedTuple):
-    """The parser's trees for some sentences, and its states, shape (tokens, state_units)."""
-
-    forest: Forest
-    outline: Outline
-    states: Floats
-
-
 class LayerLearner(Learner):
     """Trains one layer on the parser's own trees, so that it learns how far to trust them.
 
@@ -50,25 +42,24 @@ class LayerLearner(Learner):
     matrices: ClassVar[tuple[str, ...]]  # these start at random, and other tensors as zeros
 
     def __init__(self, job: Job, vocabularies: Mapping[str, Sequence[str]]) -> None:
-        """`vocabularies` have the classes that the training data needs."""
+        """`vocabularies` list the classes that occur in the training data."""
         super().__init__(job)
         assert job.start is not None
         self.start, self.lengths = job.start, job.trees.lengths
         self.engine = ChartEngine(job.start, Search())
-        self.symbols = Symbols(self.engine.model.inventory.names)
         self.layer: Layer = job.settings[Layer]
         self.width = f"{self.prefix}_width"
-        self.goes_on = bool(job.start.settings.get(self.width)) and not self.layer.hidden_units
+        self.continues = bool(job.start.settings.get(self.width)) and not self.layer.hidden_units
         self.model = self._initial(vocabularies)
 
     def _initial(self, wanted: Mapping[str, Sequence[str]]) -> Model:
         start, parser = self.start, self.engine.model
         vocabularies = {
-            name: list(dict.fromkeys([*(start.strings(name) if self.goes_on else ()), *classes]))
+            name: list(dict.fromkeys([*(start.strings(name) if self.continues else ()), *classes]))
             for name, classes in wanted.items()
         }
         model = replace(start, vocabularies=start.vocabularies | vocabularies)
-        if not self.goes_on:
+        if not self.continues:
             units = self.layer.hidden_units or self.default_units
             model.settings = start.settings | {self.width: units}
         rng, own = np.random.default_rng(self.job.seed), {}
@@ -76,7 +67,7 @@ class LayerLearner(Learner):
         for name, shape in shapes.items():
             if name.startswith(self.prefix):
                 own[name] = tensor = np.zeros(shape, np.float32)
-                if self.goes_on:
+                if self.continues:
                     old = start.tensors[name]
                     tensor[..., : old.shape[-1]] = old
                 elif name in self.matrices:
@@ -84,16 +75,18 @@ class LayerLearner(Learner):
         model.tensors = start.tensors | own
         return model
 
-    def parsed(self, gold: Forest, rng: np.random.Generator) -> Parsed:
-        """What the layer is given for these sentences, with dropout."""
+    def parsed(self, gold: Forest, rng: np.random.Generator) -> tuple[Forest, LinkedTrees, Floats]:
+        """The parses of some sentences, and their states with dropout, shape (tokens, units)."""
         forest, vectors = self.engine.parse_with_vectors(request_of(gold))
         states = vectors.floats()
         _operations.dropout(states, self.layer.state_dropout, int(rng.integers(1 << 32)))
-        outline = Outline(forest, 0, len(forest), self.symbols.of(forest), self.symbols.count)
-        return Parsed(forest, outline, states)
+        linked = LinkedTrees(
+            forest, 0, len(forest), *symbols_of(forest, self.engine.model.inventory.names)
+        )
+        return forest, linked, states
 
     def score_start(self) -> dict[str, float]:
-        return self.score(self.start) if self.goes_on else {}
+        return self.score(self.start) if self.continues else {}
 
     def finish(self, model: Model) -> Model:
         """The parser keeps its own provenance, and gains the layer's."""

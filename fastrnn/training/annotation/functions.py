@@ -20,11 +20,11 @@ from fastrnn.training.annotation.losses import function_loss
 from fastrnn.training.learner import Data, Indices, Job, Recipe
 from fastrnn.training.optimizer import Schedule
 
-# The commonest sets of tags become classes. A phrase with a rarer set teaches nothing.
-MOST_SETS = 63
+# The most frequent sets of tags become classes. A phrase with a rarer set is left out of the loss.
+MAX_TAG_SETS = 63
 
 
-def _set_of(label: str) -> str:
+def _tag_set(label: str) -> str:
     return "".join(f"-{tag}" for tag in sorted(set(functions(label))))
 
 
@@ -40,11 +40,11 @@ class FunctionLearner(LayerLearner):
         categories = set()
         for name, count in zip(trees.names, np.bincount(trees.labels).tolist(), strict=False):
             if count and functions(name):
-                counts[_set_of(name)] += count
+                counts[_tag_set(name)] += count
                 categories.add(category(name))
         if not counts:
             raise InputError("no training tree has a function tag, such as the SBJ of NP-SBJ")
-        super().__init__(job, {"functions": [tags for tags, _ in counts.most_common(MOST_SETS)]})
+        super().__init__(job, {"functions": [tags for tags, _ in counts.most_common(MAX_TAG_SETS)]})
         labels = self.engine.model.inventory.labels
         if any(map(functions, labels)):
             raise InputError(f"{self.start.source}: its labels have function tags already")
@@ -56,15 +56,15 @@ class FunctionLearner(LayerLearner):
         if self.model.compact:
             self.model = replace(self.model, compact=sorted({*self.model.compact, SPELLINGS}))
         classes = {tags: n for n, tags in enumerate(["", *self.model.strings("functions")])}
-        self.classes = np.array([classes.get(_set_of(name), -1) for name in trees.names], np.int32)
+        self.classes = np.array([classes.get(_tag_set(name), -1) for name in trees.names], np.int32)
 
     def gradient(self, examples: Indices, rng: np.random.Generator) -> tuple[float, Gradient]:
         gold = self.trees.take(examples)
-        forest, outline, states = self.parsed(gold, rng)
+        forest, linked, states = self.parsed(gold, rng)
         matches = matching_phrases(gold, forest)
         wanted = np.where(matches < 0, -1, self.classes[gold.labels[matches]])
         precision = self.job.settings[Schedule].precision
-        return function_loss(self.model.tensors, precision, states, outline, wanted)
+        return function_loss(self.model.tensors, precision, states, linked, wanted)
 
     def options(self) -> Options:
         return Options(function_tags=True)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from fastrnn.annotation._arcs import Arrays
-from fastrnn.annotation._outline import Outline
-from fastrnn.annotation.dependencies import Dependencies, arcs_of, pair_ids
+from fastrnn.annotation._arcs import ArcInputs
+from fastrnn.annotation._linked import LinkedTrees
+from fastrnn.annotation.dependencies import Dependencies, arc_scorer, pair_ids
 from fastrnn.base.arrays import Floats, Gradient, Ints, Rows, Tensors
 from fastrnn.nn import _operations
 from fastrnn.nn.dense import Dense
@@ -36,7 +36,7 @@ def _classify(dense: Dense, x: Floats, gold: Ints, gradient: Gradient) -> tuple[
 
 
 def dependency_loss(
-    tensors: Tensors, precision: str, states: Floats, outline: Outline, gold: Dependencies
+    tensors: Tensors, precision: str, states: Floats, linked: LinkedTrees, gold: Dependencies
 ) -> tuple[float, Gradient]:
     """The loss of each word's head, of its relation to its gold head, and of its universal tag."""
     gradient: Gradient = {}
@@ -44,22 +44,24 @@ def dependency_loss(
         Dense(tensors, f"dependency.{name}", precision)
         for name in ("hidden", "parts", "relation", "tag")
     )
-    context_ids, part_ids = outline.contexts(False), pair_ids(gold.heads)
-    joint_ids = outline.joints(gold.heads)
+    context_ids, part_ids = linked.contexts(False), pair_ids(gold.heads)
+    joint_ids = linked.joints(gold.heads)
     hidden = _hidden(first.matrix(states), (tensors["dependency.context"], context_ids))
     parts = second.matrix(hidden)
-    arcs, branch_ids = arcs_of(tensors, parts, outline)
+    arcs, branch_ids = arc_scorer(tensors, parts, linked)
     pairs = _hidden(
         np.zeros((len(parts), len(relation.weights)), np.float32),
         (parts.reshape(4 * len(parts), -1), part_ids),
         (tensors["dependency.joints"], joint_ids),
     )
 
-    d_parts, d_branches = np.zeros_like(parts), np.zeros((outline.size, 4), np.float32)
+    d_parts, d_branches = np.zeros_like(parts), np.zeros((linked.size, 4), np.float32)
     d_distance, d_root, d_siblings = (
         np.zeros_like(tensors[f"dependency.{name}"]) for name in ("distance", "root", "siblings")
     )
-    head_loss = arcs.loss(gold.heads, Arrays(d_parts, d_distance, d_root, d_siblings, d_branches))
+    head_loss = arcs.loss(
+        gold.heads, ArcInputs(d_parts, d_distance, d_root, d_siblings, d_branches)
+    )
     relation_loss, d_pairs = _classify(relation, pairs, gold.relations, gradient)
     _operations.tanh_backward(d_pairs, pairs)
     _operations.scatter_rows(d_parts.reshape(4 * len(parts), -1), part_ids, d_pairs)
@@ -78,13 +80,13 @@ def dependency_loss(
 
 
 def function_loss(
-    tensors: Tensors, precision: str, states: Floats, outline: Outline, gold: Ints
+    tensors: Tensors, precision: str, states: Floats, linked: LinkedTrees, gold: Ints
 ) -> tuple[float, Gradient]:
-    """The loss of each phrase's class. `gold` has -1 for a phrase that teaches nothing."""
+    """The loss of each phrase's class. `gold` has -1 for a phrase that is left out."""
     gradient: Gradient = {}
     first, last = (Dense(tensors, f"function.{name}", precision) for name in ("words", "tags"))
     words = first.matrix(states).reshape(-1, len(last.weights))
-    (word_ids, spelling_ids), context_ids = outline.phrase_words(), outline.contexts(True)
+    (word_ids, spelling_ids), context_ids = linked.phrase_words(), linked.contexts(True)
     hidden = _hidden(
         np.zeros((len(word_ids), words.shape[1]), np.float32),
         (words, word_ids),

@@ -9,9 +9,6 @@ from fastrnn.nn._products import Matrix
 
 _Array = TypeVar("_Array", bound=NDArray[Any])
 
-def project(
-    matrices: Sequence[Matrix], states: NDArray[np.uint8], unit: float, ids: Ints, out: Floats
-) -> None: ...
 def aligned(rows: int, columns: int) -> Floats: ...
 def classify(
     lookups: Sequence[tuple[Floats | tuple[NDArray[np.int8], Floats], Ints]],

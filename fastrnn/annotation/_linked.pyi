@@ -1,7 +1,7 @@
 from fastrnn.base.arrays import Ints
 from fastrnn.forest.forest import Forest
 
-class Outline:
+class LinkedTrees:
     words: int
     size: int
     def __init__(

@@ -1,22 +1,22 @@
-"""The layers' products in int8, a few rows at a time so that each step finds them in the cache."""
+"""A classifier with one hidden layer, in int8. It takes a few rows at a time, to stay in cache."""
 
 from libc.stdint cimport int8_t, uint8_t
 from libc.string cimport memset
 
 import numpy as np
 
-from fastrnn.kernels._kernels cimport MOST_ROWS, Kernels, kernels, prefetch
+from fastrnn.kernels._kernels cimport Kernels, kernels, prefetch
 from fastrnn.nn._products cimport Matrix
 
 
 cdef enum:
     TILE = 24
-    MOST_TABLES = 3
+    MAX_TABLES = 3
 
 
 cdef struct Lookup:
     const float *floats
-    const int8_t *whole  # in place of floats, for a large table: its rows are fetched a tile early
+    const int8_t *quantized  # replaces floats in a large table, whose rows are prefetched
     const float *scales
     const int *ids
     int rows, columns
@@ -32,21 +32,21 @@ def aligned(Py_ssize_t rows, Py_ssize_t columns, dtype=np.float32):
 
 
 def aligned_copy(table):
-    """The same, filled from a matrix."""
+    """A copy of a matrix that starts at a cache line."""
     copy = aligned(*table.shape, table.dtype)
     copy[:] = table
     return copy
 
 
-cdef int describe(Lookup *lookup, table, const int[:, ::1] ids, int width) except -1:
+cdef int set_up_lookup(Lookup *lookup, table, const int[:, ::1] ids, int width) except -1:
     cdef const float[:, ::1] floats
-    cdef const int8_t[:, ::1] whole
+    cdef const int8_t[:, ::1] quantized
     cdef const float[::1] scales
     lookup[0] = Lookup(NULL, NULL, NULL, &ids[0, 0], 0, ids.shape[1])
     if isinstance(table, tuple):
-        whole, scales = table
-        lookup.whole, lookup.scales = &whole[0, 0], &scales[0]
-        lookup.rows, columns = min(whole.shape[0], scales.shape[0]), whole.shape[1]
+        quantized, scales = table
+        lookup.quantized, lookup.scales = &quantized[0, 0], &scales[0]
+        lookup.rows, columns = min(quantized.shape[0], scales.shape[0]), quantized.shape[1]
     else:
         floats = table
         lookup.floats, lookup.rows, columns = &floats[0, 0], floats.shape[0], floats.shape[1]
@@ -63,10 +63,10 @@ cdef int add_lookups(
     cdef int i, j, row
     for j in range(lookup.columns):
         for i in range(count):
-            if lookup.whole and first + i + TILE < total:
+            if lookup.quantized and first + i + TILE < total:
                 row = ids[(i + TILE) * lookup.columns + j]
                 if 0 <= row < lookup.rows:
-                    prefetch(<const float *>(lookup.whole + row * width), width // 4)
+                    prefetch(<const float *>(lookup.quantized + row * width), width // 4)
                     prefetch(lookup.scales + row, 1)
             row = ids[i * lookup.columns + j]
             if row >= lookup.rows:
@@ -74,9 +74,9 @@ cdef int add_lookups(
                     raise IndexError(f"row {row} of a table of {lookup.rows}")
             if row < 0:
                 continue
-            if lookup.whole:
+            if lookup.quantized:
                 k.add_scaled_int8(
-                    sums + i * width, lookup.whole + row * width, lookup.scales[row], width
+                    sums + i * width, lookup.quantized + row * width, lookup.scales[row], width
                 )
             else:
                 k.add_scaled(sums + i * width, lookup.floats + row * width, 1, width)
@@ -87,19 +87,19 @@ def classify(
     lookups, Matrix classifier not None, *, Matrix first=None, const uint8_t[:, ::1] states=None,
     float unit=0, Matrix second=None, float[:, ::1] out=None,
 ):
-    """The best class of each row of a hidden layer, which is never held whole.
+    """The best class for each row of a hidden layer, shape (rows,).
 
-    Row i is the tanh of the sum of table[j], for each (table, ids) of `lookups` and each j in
-    ids[i] but -1. A table is floats, or what `Model.int8_table` gives. The map `first` of row i of
-    `states`, in this `unit`, is in the sum if it is given. The map `second` of the hidden layer is
-    written to `out`.
+    Hidden row i is the tanh of a sum. For each (table, ids) in `lookups`, the sum has table[j] for
+    each j in ids[i] except -1. A table is an array of floats or the result of `Model.int8_table`.
+    If `first` is given, the sum also has its product with row i of `states`, whose bytes are in
+    this `unit`. If `second` is given, its product with the hidden layer is written to `out`.
     """
     cdef const Kernels *k = kernels()
-    cdef Lookup parts[MOST_TABLES]
+    cdef Lookup parts[MAX_TABLES]
     cdef int tables = len(lookups), width = classifier.inputs, classes = classifier.outputs
     cdef Py_ssize_t total = len(lookups[0][1]), row = 0
     cdef int t, i, count
-    if tables > MOST_TABLES or first is not None and not (
+    if tables > MAX_TABLES or first is not None and not (
         first.int8 != NULL and (states.shape[0], first.outputs) == (total, width)
         and first.inputs <= states.shape[1] and states.shape[1] % 32 == 0
     ) or second is not None and (
@@ -110,7 +110,7 @@ def classify(
         if len(ids) != total:
             raise ValueError("the look-ups differ in length")
         if total:
-            describe(&parts[t], table, ids, width)
+            set_up_lookup(&parts[t], table, ids, width)
     result = np.empty(total, np.intc)
     cdef int[::1] best = result
     cdef float[:, ::1] scratch = aligned(TILE, width + classes)
@@ -137,36 +137,3 @@ def classify(
                 best[row + i] = k.argmax(scores + i * classes, classes)
             row += count
     return result
-
-
-def project(
-    matrices, const uint8_t[:, ::1] states, float unit, const int[:, ::1] ids, float[:, ::1] out
-):
-    """Write to out[i], for each i = roles * word + role in `ids`, that role's map of that word.
-
-    There is an int8 matrix for each role, which is a column of `ids`. An id of -1 is passed over.
-    About half of the rows of `out` are asked for, and the others are left as they were.
-    """
-    cdef Py_ssize_t roles = len(matrices), role, phrase
-    cdef uint8_t[::1] done = np.zeros(out.shape[0], np.uint8)
-    cdef const uint8_t *inputs[MOST_ROWS]
-    cdef void *outputs[MOST_ROWS]
-    cdef Matrix matrix
-    cdef int count, row
-    for role, matrix in enumerate(matrices):
-        if not matrix.int8 or matrix.inputs > states.shape[1] or states.shape[1] % 32 or (
-            (ids.shape[1], out.shape[0], out.shape[1])
-            != (roles, roles * states.shape[0], matrix.outputs)
-        ):
-            raise ValueError("the arrays do not fit the matrices")
-        count = 0
-        with nogil:
-            for phrase in range(ids.shape[0]):
-                row = ids[phrase, role]
-                if 0 <= row < out.shape[0] and not done[row]:
-                    done[row] = True
-                    inputs[count], outputs[count] = &states[row // roles, 0], &out[row, 0]
-                    count += 1
-                if count == MOST_ROWS or count and phrase + 1 == ids.shape[0]:
-                    matrix.bytes_to_floats(inputs, unit, outputs, count)
-                    count = 0

@@ -1,15 +1,11 @@
 """Some trees of a forest as linked nodes, and the rows of look-up tables that describe them."""
 
-from cpython.unicode cimport PyUnicode_DATA, PyUnicode_KIND
+from fastrnn.forest._columns cimport Letters, letter_at, letters_of
 
 import numpy as np
 
 
-cdef extern from "Python.h":
-    uint32_t letter_at "PyUnicode_READ"(int kind, const void *data, Py_ssize_t index) nogil
-
-
-cdef class Outline:
+cdef class LinkedTrees:
     """The trees `first` to `last` of a forest. `symbols` has a number for each of its names.
 
     The first `words` nodes are the words and the rest the phrases, each in the forest's order.
@@ -44,18 +40,18 @@ cdef class Outline:
                 phrase, above = shift + phrase_bounds[tree], none
                 for word in range(base, token_bounds[tree + 1] - token_bounds[0]):
                     while phrase < shift + phrase_bounds[tree + 1] and nodes[phrase].start == word:
-                        self.adopt(above, phrase)
+                        self.add_child(above, phrase)
                         above = phrase
                         phrase += 1
                     nodes[word] = Node(
                         symbols[tags[token_bounds[0] + word]], word, word + 1,
                         none, none, none, none, none,
                     )
-                    self.adopt(above, word)
+                    self.add_child(above, word)
                     while nodes[above].end == word + 1:
                         above = nodes[above].parent
 
-    cdef void adopt(self, int parent, int child) noexcept nogil:
+    cdef void add_child(self, int parent, int child) noexcept nogil:
         cdef Node *above = &self.nodes[parent]
         if parent == self.size:
             return
@@ -67,7 +63,7 @@ cdef class Outline:
         above.last_child = child
 
     def pieces(self, int longest):
-        """Word bounds of the trees that have words, with longer ones than `longest` cut.
+        """The word bounds of the trees that are not empty, cut into pieces of at most `longest`.
 
         A cut falls as late as it can between two children of the root.
         """
@@ -149,14 +145,14 @@ cdef class Outline:
         """The FNV-1a hash of each word, with the capitals A to Z lowered and every digit as 0."""
         result = np.empty(self.words, np.uint32)
         cdef uint32_t[::1] hashes = result
-        cdef const void *text = PyUnicode_DATA(self.text)
-        cdef int kind = PyUnicode_KIND(self.text), word, place
+        cdef Letters text = letters_of(<void *>self.text)
+        cdef int word, place
         cdef uint32_t state, letter
         with nogil:
             for word in range(self.words):
                 state = 2166136261U
                 for place in range(self.offsets[word, 0], self.offsets[word, 1]):
-                    letter = letter_at(kind, text, place)
+                    letter = letter_at(text, place)
                     letter += (c"a" - c"A") * (c"A" <= letter <= c"Z")
                     state = (state ^ (c"0" if c"0" <= letter <= c"9" else letter)) * 16777619U
                 hashes[word] = state

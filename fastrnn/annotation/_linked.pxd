@@ -10,7 +10,7 @@ cdef struct Node:
     int parent, previous, next, first_child, last_child
 
 
-cdef class Outline:
+cdef class LinkedTrees:
     cdef readonly int words, size
     cdef int symbols, trees
     cdef object memory
@@ -19,7 +19,7 @@ cdef class Outline:
     cdef str text
     cdef const int[:, ::1] offsets
 
-    cdef void adopt(self, int parent, int child) noexcept nogil
+    cdef void add_child(self, int parent, int child) noexcept nogil
     cdef spellings(self)
 
 
