@@ -16,8 +16,7 @@ from typing import NamedTuple
 
 import fastrnn
 from fastrnn.io.files import read_lines, read_text
-from fastrnn.languages.english.sentences import split_sentences
-from fastrnn.languages.english.tokenizer import tokenize
+from fastrnn.languages import language_named
 from fastrnn.text.tokenizer import line_ranges
 
 METHOD = """\
@@ -28,6 +27,7 @@ a placed tree. A parse's bracket is right when its label and its first and last 
 are. Speeds are the best CPU time of five runs over the same documents, on one thread.
 EWT's text is its paragraphs, each with its sentences joined by spaces, and a blank line between.
 """
+ENGLISH = language_named("english")
 ESCAPES = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
 PLAIN_QUOTES = str.maketrans("“”‘’`", "\"\"'''")
 
@@ -100,7 +100,7 @@ def predict(documents: list[str]) -> Iterator[list[Range]]:
     """The tokens of each sentence, as ranges of the joined documents."""
     before = 0
     for document in documents:
-        for tokens, offset in split_sentences([document]):
+        for tokens, offset in ENGLISH.split_sentences([document]):
             offsets = [(a, b) for a, b in (tokens.offsets + before + offset).tolist()]
             for first, last in pairwise(tokens.bounds):
                 yield offsets[first:last]
@@ -178,8 +178,11 @@ def report_speed(documents: list[str]) -> None:
     text, sentences = "".join(documents), list(predict(documents))
     lines = "".join(" ".join(text[each[0][0] : each[-1][1]].split()) + "\n" for each in sentences)
     for name, work in [
-        ("tokenizing", lambda: tokenize(lines, line_ranges(lines))),
-        ("splitting and tokenizing", lambda: [list(split_sentences([d])) for d in documents]),
+        ("tokenizing", lambda: ENGLISH.tokenize(lines, line_ranges(lines))),
+        (
+            "splitting and tokenizing",
+            lambda: [list(ENGLISH.split_sentences([d])) for d in documents],
+        ),
     ]:
         each = best_time(work) / sum(map(len, sentences))
         print(f"  {name}: {1e6 * each:.3f} microseconds a token")

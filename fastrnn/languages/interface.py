@@ -10,6 +10,7 @@ import numpy as np
 
 from fastrnn.base.arrays import Ints
 from fastrnn.text.request import joined_ranges
+from fastrnn.text.sentences import SentenceStream
 from fastrnn.text.tokenizer import Tokens
 
 
@@ -34,19 +35,30 @@ class Language(ABC):
         """The tokens of each range of the text, of shape (ranges, 2), taken as one sentence."""
 
     @abstractmethod
+    def find_sentences(
+        self, text: str, skeleton: bytes, start: int, scanned: int
+    ) -> tuple[Ints, int, int]:
+        """The ranges, of shape (sentences, 2), that no further text could change.
+
+        A sentence starts at `start`, and none ends before `scanned`. The new values of both come
+        back after the ranges. At a document's end, the skeleton alone goes on with a blank line.
+        """
+
+    @abstractmethod
+    def head_rules(self) -> HeadRules:
+        """The head rules. Raises `InputError` if the language has none."""
+
     def split_sentences(self, chunks: Iterable[str]) -> Iterator[tuple[Tokens, int]]:
         """Batches of tokenized sentences, each with the offset of its text in the document.
 
         `chunks` is one document, cut anywhere. The sentences do not depend on where it is cut.
         """
+        return SentenceStream(self.find_sentences, self.tokenize).split(chunks)
 
-    @abstractmethod
     def split_whole(self, text: str, skeleton: bytes) -> tuple[Tokens, int]:
         """All the sentences of a text, and the offset of the first. A blank line ends one."""
-
-    @abstractmethod
-    def head_rules(self) -> HeadRules:
-        """The head rules. Raises `InputError` if the language has none."""
+        batches = SentenceStream(self.find_sentences, self.tokenize).feed(text, skeleton, True)
+        return next(batches, None) or (self.tokenize("", np.empty((0, 2), np.int32)), 0)
 
     def tokenize_strings(self, sentences: Sequence[str]) -> Tokens:
         """Tokenize each string as one sentence."""

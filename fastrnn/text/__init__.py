@@ -1,1 +1,1 @@
-"""From files to tokens: decoding, sentences, tokenizing and the lexicon."""
+"""What the text of any language needs: tokens, skeletons, sentence streams and the lexicon."""

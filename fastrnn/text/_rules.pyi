@@ -1,4 +1,7 @@
+from collections.abc import Callable
 from enum import IntEnum
+
+from fastrnn.base.arrays import Ints
 
 class Class(IntEnum):
     LETTER = 128
@@ -15,13 +18,8 @@ class Class(IntEnum):
     RAISED = 139
     CODE = 140
 
-class Role(IntEnum):
-    PREFIX = 1
-    ABBREVIATION = 2
-    NUMBERING = 4
-    CLITIC = 8
-    ELIDED = 16
-    DOMAIN = 32
-    CLIPPED = 64
-    UNIT = 128
-    FUSED = 256
+class CharacterMap:
+    def __init__(self, classify: Callable[[str], int]) -> None: ...
+    def __call__(self, text: str) -> bytes: ...
+
+def split_at_spaces(skeleton: bytes, ranges: Ints) -> tuple[Ints, Ints]: ...

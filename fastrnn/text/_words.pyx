@@ -51,7 +51,7 @@ cdef void copy_key(Text text, Py_ssize_t start, Py_ssize_t end, Key *key) noexce
 
 
 cdef int read_key(Text text, Py_ssize_t start, Py_ssize_t end, Key *key) except -1 nogil:
-    """The word's plain form, with every digit as 2. Only unusual words need Python for that."""
+    """The word's plain form, with every digit as 2. Only unusual words take the GIL."""
     cdef bint unusual = False
     cdef uint32_t letter, previous = 0
     cdef int i
@@ -103,7 +103,7 @@ cdef uint32_t shape_of(const Key *key) noexcept nogil:
 
 
 def keys_of(words, bint cased):
-    """The form under which a lexicon knows each word."""
+    """The key of each word in a lexicon."""
     cdef Key key
     keys = []
     for word in words:

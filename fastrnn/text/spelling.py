@@ -25,7 +25,7 @@ _END = 100
 
 
 def plain_form(word: str) -> str:
-    """Unescape brackets, straighten quotes and dashes, compose accents and mend a broken word."""
+    """Unescape brackets, straighten quotes and dashes, compose accents and rejoin a broken word."""
     return _plain_form(word if len(word) <= 2 * _END else word[:_END] + word[-_END:])
 
 

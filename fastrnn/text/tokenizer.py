@@ -1,17 +1,21 @@
-"""Tokens with offsets, the character classes that tokenizers read, and splitting at spaces."""
+"""Tokens with offsets, a text's skeleton, and splitting at spaces.
+
+A skeleton has one byte for each character of a text: the ASCII character that it resembles (a
+straight quote for a curly one, "e" for "é", a space for anything invisible), or else its `Class`.
+Tokenizers and sentence splitters read the skeleton, so that their rules need to know only these.
+"""
 
 import re
 import unicodedata
-from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fastrnn.base.arrays import Ints
 from fastrnn.errors import InputError
-from fastrnn.text._rules import Class
-from fastrnn.text._text import Scanner
+from fastrnn.text._rules import CharacterMap, split_at_spaces
+from fastrnn.text._rules import Class as Class
 
 _STAND_INS = {
     character: stand_in
@@ -58,9 +62,9 @@ class Tokens(NamedTuple):
     """A batch of tokenized sentences. Ranges are half-open, and count code points of `text`."""
 
     text: str
-    offsets: NDArray[np.int32]  # (tokens, 2)
-    bounds: NDArray[np.int32]  # (sentences + 1,): the first token of each sentence
-    ranges: NDArray[np.int32]  # (sentences, 2)
+    offsets: Ints  # shape (tokens, 2)
+    bounds: Ints  # shape (sentences + 1,): the first token of each sentence
+    ranges: Ints  # shape (sentences, 2)
 
 
 class UntaggedError(InputError):
@@ -69,8 +73,7 @@ class UntaggedError(InputError):
     sentence: int
 
 
-@lru_cache(maxsize=8192)
-def stand_in(character: str) -> int:
+def _stand_in(character: str) -> int:
     """The ASCII byte or the `Class` that a character is tokenized as."""
     if character in _STAND_INS:
         return _STAND_INS[character]
@@ -90,19 +93,18 @@ def stand_in(character: str) -> int:
     return _CATEGORY_STAND_INS.get(unicodedata.category(character), other)
 
 
-# It lists no words, so it serves only to make skeletons and to split at white space.
-_SCANNER = Scanner({}, stand_in, None)
+_to_skeleton = CharacterMap(_stand_in)
 
 
 def skeleton(text: str) -> bytes:
-    """The stand-in of each character of a text. A terminal's codes are white space."""
+    """The skeleton of a text. A terminal's escape codes count as white space."""
     if "\x1b" in text or "\x9b" in text:
         text = _TERMINAL_CODE.sub(lambda code: " " * len(code[0]), text)
-    return _SCANNER.skeleton(text)
+    return _to_skeleton(text)
 
 
 def settled_length(text: str) -> int:
-    """How much of a text has a skeleton that what follows cannot change."""
+    """The length of a text without any unfinished terminal code at its end."""
     first = max(len(text) - _LONGEST_TERMINAL_CODE, text.rfind("\n"), text.rfind("\r"), 0)
     if not _CODE_START.search(text, first):
         return len(text)
@@ -112,7 +114,7 @@ def settled_length(text: str) -> int:
     return unfinished.start() if unfinished else len(text)
 
 
-def line_ranges(text: str) -> NDArray[np.int32]:
+def line_ranges(text: str) -> Ints:
     """The range of each line without its line feed, (lines, 2). Every line must end in one."""
     ends = np.flatnonzero(np.frombuffer(text.encode("ascii", "replace"), np.uint8) == ord("\n"))
     ranges = np.zeros((len(ends), 2), np.int32)
@@ -121,16 +123,16 @@ def line_ranges(text: str) -> NDArray[np.int32]:
     return ranges
 
 
-def split_spaces(text: str, ranges: NDArray[np.int32]) -> Tokens:
+def split_spaces(text: str, ranges: Ints) -> Tokens:
     """The tokens of each range as white space and control characters divide them.
 
     A character with no width is read as a joiner, and so stays inside a token as in a treebank.
     """
     joined = text if text.isascii() else _NO_WIDTH.sub("\u200d", text)
-    return Tokens(text, *_SCANNER.scan(skeleton(joined), ranges, True), ranges)
+    return Tokens(text, *split_at_spaces(skeleton(joined), ranges), ranges)
 
 
-def split_tagged(text: str, ranges: NDArray[np.int32]) -> tuple[Tokens, list[str]]:
+def split_tagged(text: str, ranges: Ints) -> tuple[Tokens, list[str]]:
     """The words and tags of word/TAG tokens, each divided at its last slash.
 
     The result's text is the words joined by single spaces, one sentence a line.

@@ -3,23 +3,23 @@
 import re
 
 from fastrnn.languages.english import words as english
-from fastrnn.languages.english.tokenizer import ROLES
-from fastrnn.text._rules import Role
+
+FUSED = {word.replace(b"|", b"").decode(): word.index(b"|") for word in english.FUSED}
 
 
-def listed(role):
-    words = (word.decode() for word, roles in ROLES.items() if roles % Role.FUSED & role)
-    return "(?:" + "|".join(re.escape(word) for word in words) + ")"
+def listed(words):
+    return "(?:" + "|".join(re.escape(word.decode()) for word in words) + ")"
 
 
-CLITIC, ELIDED, NUMBERING = listed(Role.CLITIC), listed(Role.ELIDED), listed(Role.NUMBERING)
+CLITIC, ELIDED, NUMBERING = map(listed, (english.CLITICS, english.ELIDED, english.NUMBERINGS))
+ABBREVIATION = listed(english.TITLES | english.ABBREVIATIONS)
 HOST_BYTE = r"(?:\w|[-.](?=\w))"
 # The word so far, and the punctuation that it goes on past.
 LINKS = [
     (rf"(?![a-z]{{3,32}}$).*|{NUMBERING}", r"\.\w"),
     (r".*", r"\.[a-z_]"),
-    (rf"(?=..){listed(Role.PREFIX)}", r"-\w"),
-    (listed(Role.PREFIX), r"-[a-z]{3}"),
+    (rf"(?=..){listed(english.PREFIXES)}", r"-\w"),
+    (listed(english.PREFIXES), r"-[a-z]{3}"),
     (r".*[a-z]", rf"'(?!{CLITIC}\b)[a-z]"),
     (r"(?=.*[a-z_]).{1,3}", r"&[a-z]{1,2}(?![a-z;])"),
     (r"[^a-z_]*", r",\d{3}(?!\d)|:[0-5]\d(?!\d)|/\d"),
@@ -48,7 +48,7 @@ def address(text):
     name = text[: length(r"(?:mailto:)?(?:\w|[-.+@](?=\w))*", text)]
     if re.search(r"@[^@]*\.[^@]*$", name):
         return len(name)
-    host = length(rf"(?:mailto:)?{HOST_BYTE}*\.{listed(Role.DOMAIN)}\b", name)
+    host = length(rf"(?:mailto:)?{HOST_BYTE}*\.{listed(english.DOMAINS)}\b", name)
     if host and length(r"/|:\d\d", text[host:]):
         return with_path(text, host)
     return 0 if name[host:].startswith(".") else host
@@ -81,7 +81,7 @@ def keeps_stop(written, rest):
         return False
     return bool(
         length(r" *[,;]", rest)
-        or re.fullmatch(rf"{listed(Role.ABBREVIATION)}|[a-z]|([a-z]{{1,2}}\.)+[a-z]{{1,2}}", word)
+        or re.fullmatch(rf"{ABBREVIATION}|[a-z]|([a-z]{{1,2}}\.)+[a-z]{{1,2}}", word)
         or (re.fullmatch(NUMBERING, word) and length(r" *\d", rest))
         or english.is_shortened(written.encode())
     )
@@ -90,7 +90,7 @@ def keeps_stop(written, rest):
 def word_length(written, quoted):
     text = written.lower()
     number = length(r"(?=\d)(\d|\.(?=\d)|,(?=\d{3}(?!\d))|:(?=[0-5]\d(?!\d)))*", text)
-    unit = length(rf"([ap]\.m|{listed(Role.UNIT)})\b", text[number:])
+    unit = length(rf"([ap]\.m|{listed(english.UNITS)})\b", text[number:])
     if number and unit and (unit > 1 or written[number].islower() or text[number] in "vw"):
         return number
     end = length(r"\d{4}-\d\d-\d\d(t\d\d:\d\d:\d\d|\b)|\d{3}-\d{3}-\d{4}\b|mm-h|x-ray", text)
@@ -104,13 +104,13 @@ def word_length(written, quoted):
         if not any(re.fullmatch(left, word) and length(right, rest) for left, right in LINKS):
             break
         end += 1
-    if first := ROLES.get(word.encode(), 0) // Role.FUSED:
+    if first := FUSED.get(word):
         return first
     if rest.startswith("."):
         return end + keeps_stop(written[:end], rest[1:])
     if re.fullmatch(".?[a-z]", word) and rest.startswith("$"):
         return end + 1
-    if not quoted and re.fullmatch(rf"..+in|{listed(Role.CLIPPED)}", word) and rest[:1] == "'":
+    if not quoted and re.fullmatch(rf"..+in|{listed(english.CLIPPED)}", word) and rest[:1] == "'":
         return end + length(r"'(?![\w'])", rest)
     return end + (length(r"(\+\+?+|##?+)(?![\w/])", rest) if re.fullmatch("[a-z].?.?", word) else 0)
 

@@ -7,9 +7,9 @@ from itertools import pairwise, repeat
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.sentences import ENGLISH
 
 from fastrnn.languages.english import sentences
-from fastrnn.languages.english.sentences import split_sentences
 from fastrnn.text.tokenizer import _TERMINAL_CODE
 
 # A bar marks the end of each sentence but the last.
@@ -67,7 +67,7 @@ LAYOUTS = [
 def split(pieces):
     """Each sentence's range and token offsets in the document."""
     document, found = "".join(pieces), []
-    for tokens, offset in split_sentences(pieces):
+    for tokens, offset in ENGLISH.split_sentences(pieces):
         assert document.startswith(tokens.text, offset)
         for span, (first, last) in zip(tokens.ranges, pairwise(tokens.bounds), strict=True):
             found.append(((span + offset).tolist(), (tokens.offsets[first:last] + offset).tolist()))
@@ -139,7 +139,7 @@ def test_cuts_do_not_matter_and_nothing_is_lost(pieces, longest):
 @pytest.mark.parametrize("piece", ["A heading\n\n", "It is done.\n", "Ask Dr.\r\r"])
 def test_finished_text_does_not_wait(piece):
     pieces = iter([piece, "unread"])
-    tokens, _ = next(split_sentences(pieces))
+    tokens, _ = next(ENGLISH.split_sentences(pieces))
     assert tokens.text.strip() == piece.strip()
     assert list(pieces) == ["unread"]
 
@@ -150,7 +150,7 @@ def test_memory_is_bounded_on_an_endless_line(unit):
     tracemalloc.start()
     seen = sum(
         int((tokens.offsets[:, 1] - tokens.offsets[:, 0]).sum())
-        for tokens, _ in split_sentences(repeat(piece, 100))
+        for tokens, _ in ENGLISH.split_sentences(repeat(piece, 100))
     )
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()

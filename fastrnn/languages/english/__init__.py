@@ -1,1 +1,1 @@
-"""English words and head rules."""
+"""English: its tokenizer, sentence rules, word lists and head rules."""

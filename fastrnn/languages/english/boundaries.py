@@ -8,7 +8,7 @@ import re
 
 from fastrnn.languages.english import words as english
 from fastrnn.languages.english.words import ABBREVIATIONS, LINKS, NUMBERINGS, OPENERS, TITLES
-from fastrnn.text._rules import Class
+from fastrnn.text.tokenizer import Class
 
 NEAR = 80
 _USUAL_WRAP = 45

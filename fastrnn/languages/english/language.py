@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-
 from fastrnn.base.arrays import Ints
 from fastrnn.languages.english.tokenizer import tokenize
 from fastrnn.languages.interface import HeadRules, Language
@@ -18,15 +16,12 @@ class English(Language):
     def tokenize(self, text: str, ranges: Ints, skeleton: bytes | None = None) -> Tokens:
         return tokenize(text, ranges, skeleton)
 
-    def split_sentences(self, chunks: Iterable[str]) -> Iterator[tuple[Tokens, int]]:
-        from fastrnn.languages.english.sentences import split_sentences
+    def find_sentences(
+        self, text: str, skeleton: bytes, start: int, scanned: int
+    ) -> tuple[Ints, int, int]:
+        from fastrnn.languages.english.sentences import find_sentences
 
-        return split_sentences(chunks)
-
-    def split_whole(self, text: str, skeleton: bytes) -> tuple[Tokens, int]:
-        from fastrnn.languages.english.sentences import split_whole
-
-        return split_whole(text, skeleton)
+        return find_sentences(text, skeleton, start, scanned)
 
     def head_rules(self) -> HeadRules:
         from fastrnn.languages import heads

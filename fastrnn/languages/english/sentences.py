@@ -1,9 +1,9 @@
-"""Sentences of running text, found as a stream.
+"""The sentences of English running text.
 
 This module finds the places where a sentence may end, and `boundaries` judges them. Both read the
 tokenizer's skeleton, where curly quotes and accents are already plain. Each rule looks a bounded
 distance behind and ahead, never past a blank line, and waits until what it needs has arrived. So
-memory is bounded, and the sentences do not depend on how the text is cut into pieces.
+memory is bounded, and the sentences do not depend on how the text is cut into chunks.
 """
 
 import re
@@ -11,16 +11,14 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from fastrnn.base.arrays import Ints
 from fastrnn.languages.english import boundaries
 from fastrnn.languages.english import words as english
 from fastrnn.languages.english.boundaries import NEAR, pattern
 from fastrnn.languages.english.tokenizer import tokenize
-from fastrnn.text._rules import Class
-from fastrnn.text.tokenizer import Tokens, settled_length, skeleton
+from fastrnn.text.sentences import LONGEST_SENTENCE, LOOK_BEHIND, SentenceStream
+from fastrnn.text.tokenizer import Class, Tokens
 
-LONGEST_SENTENCE = 1 << 16  # characters
-
-_BEHIND = 512
 _AHEAD = 256
 _LONGEST_TAIL = 512  # of what belongs to a stop
 # The results of judging a place, besides the offset where the sentence ends.
@@ -65,88 +63,45 @@ _FOLLOWING = re.compile(rb"([ \r\n]{0,%d})([^\r\n]{0,%d})" % (_AHEAD, _AHEAD))
 _NAME = re.compile(rb"(?:[A-Z]\w*\b *){1,3}")
 
 
-def split_sentences(pieces: Iterable[str]) -> Iterator[tuple[Tokens, int]]:
-    """Batches of tokenized sentences, each with the offset of its text in the document.
-
-    `pieces` are any cuts of one document. A piece gives at most one batch.
-    """
-    splitter, held = _Splitter(), ""
-    for piece in pieces:
-        text = held + piece
-        cut = settled_length(text)
-        text, held = text[:cut], text[cut:]
-        yield from splitter.feed(text, skeleton(text))
-    yield from splitter.feed(held, skeleton(held), final=True)
+def split_sentences(chunks: Iterable[str]) -> Iterator[tuple[Tokens, int]]:
+    """Batches of tokenized sentences, each with the offset of its text in the document."""
+    return SentenceStream(find_sentences, tokenize).split(chunks)
 
 
-def split_whole(text: str, read_as: bytes) -> tuple[Tokens, int]:
-    """All the sentences of a text with the skeleton `read_as`, and the offset of the first."""
-    batch = next(_Splitter().feed(text, read_as, final=True), None)
-    return batch or (tokenize("", np.empty((0, 2), np.int32)), 0)
-
-
-class _Splitter:
-    """The unfinished end of a document, and a little of what came before it."""
-
-    def __init__(self) -> None:
-        self.text = ""
-        self.skeleton = b""
-        self.offset = 0  # of `text` in the document
-        self.start = 0  # of the current sentence
-        self.scanned = 0  # no sentence ends between `start` and here
-
-    def feed(self, piece: str, read_as: bytes, final: bool = False) -> Iterator[tuple[Tokens, int]]:
-        self.text += piece
-        # With a blank line after it, the document's end needs no rule of its own.
-        self.skeleton += read_as + b"\n\n" * final
-        if found := self._find_sentences():
-            first, last = found[0], found[-1]
-            ranges = np.array(found, np.int32).reshape(-1, 2) - first
-            tokens = tokenize(self.text[first:last], ranges, self.skeleton[first:last])
-            tokens.ranges[:, 1] = tokens.offsets[tokens.bounds[1:] - 1, 1]
-            yield tokens, self.offset + first
-        done = max(self.start - _BEHIND, 0)
-        self.text, self.skeleton = self.text[done:], self.skeleton[done:]
-        self.offset += done
-        self.start -= done
-        self.scanned -= done
-
-    def _find_sentences(self) -> list[int]:
-        """The start and end, in turn, of each sentence that can be told with the text so far."""
-        text, start, scanned = self.skeleton, self.start, self.scanned
-        words = english.vocabulary().words
-        found: list[int] = []
-        # The places before this one have the rest of their line, or as much as any rule reads.
-        ready = max(text.rfind(b"\n"), text.rfind(b"\r"), len(text) - _LONGEST_TAIL - _AHEAD) + 1
-        place = _PLACE.search(text, scanned)
-        while visible := _VISIBLE.search(text, start):
-            start = visible.start()
-            limit, end = start + LONGEST_SENTENCE, _GOES_ON
-            scanned = max(scanned, start)
-            while end == _GOES_ON:
-                if place and place.start() < scanned:
-                    place = _PLACE.search(text, scanned)
-                at = place.start() if place else ready
-                if limit <= at and limit <= ready:
-                    space = max(text.rfind(blank, start, limit) for blank in b" \r\n")
-                    end = space if space > 0 else limit
-                elif not place or ready <= at:
-                    scanned, end = max(scanned, ready), _WAIT
-                elif place.lastgroup == "last":
-                    end = at + (text[at] != 10)
-                elif place.lastgroup == "usual" and _is_usual_end(text, start, at, words):
-                    end = at + 1
-                else:
-                    end = _judge(text, start, place)
-                    scanned = at + (end == _GOES_ON)
-            if end == _WAIT:
-                break
-            found += start, end
-            start = scanned = end
-        else:
-            start = scanned = len(text)
-        self.start, self.scanned = start, scanned
-        return found
+def find_sentences(_: str, text: bytes, start: int, scanned: int) -> tuple[Ints, int, int]:
+    """See `Language.find_sentences`. English reads only the skeleton."""
+    words = english.vocabulary().words
+    found: list[int] = []
+    # The places before this one have the rest of their line, or as much as any rule reads.
+    ready = max(text.rfind(b"\n"), text.rfind(b"\r"), len(text) - _LONGEST_TAIL - _AHEAD) + 1
+    place = _PLACE.search(text, scanned)
+    while visible := _VISIBLE.search(text, start):
+        start = visible.start()
+        limit, end = start + LONGEST_SENTENCE, _GOES_ON
+        scanned = max(scanned, start)
+        while end == _GOES_ON:
+            if place and place.start() < scanned:
+                place = _PLACE.search(text, scanned)
+            at = place.start() if place else ready
+            if limit <= at and limit <= ready:
+                space = max(text.rfind(blank, start, limit) for blank in b" \r\n")
+                end = space if space > 0 else limit
+            elif not place or ready <= at:
+                scanned, end = max(scanned, ready), _WAIT
+            elif place.lastgroup == "last":
+                end = at + (text[at] != 10)
+            elif place.lastgroup == "usual" and _is_usual_end(text, start, at, words):
+                end = at + 1
+            else:
+                end = _judge(text, start, place)
+                scanned = at + (end == _GOES_ON)
+        if end == _WAIT:
+            break
+        found += start, end
+        start = scanned = end
+    else:
+        start = scanned = len(text)
+    return np.array(found, np.int32).reshape(-1, 2), start, scanned
 
 
 def _is_usual_end(text: bytes, start: int, at: int, words: frozenset[bytes]) -> bool:
@@ -188,7 +143,7 @@ def _judge_line_end(text: bytes, start: int, at: int) -> int:
         return at
     if after == len(text):
         return _WAIT
-    lines = text[max(at - _BEHIND, 0) : at].translate(None, _INVISIBLE).splitlines()
+    lines = text[max(at - LOOK_BEHIND, 0) : at].translate(None, _INVISIBLE).splitlines()
     opening = text[start : min(at, start + NEAR)]
     return at if boundaries.ends_at_line_end(lines, ahead.rstrip(), opening) else _GOES_ON
 

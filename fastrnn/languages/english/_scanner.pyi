@@ -1,0 +1,3 @@
+from fastrnn.base.arrays import Ints
+
+def scan(text: bytes, ranges: Ints) -> tuple[Ints, Ints]: ...
