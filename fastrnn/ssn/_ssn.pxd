@@ -7,8 +7,8 @@ cdef inline int require(bint condition) except -1:
     return 0
 
 
-cdef inline void fetch(float *to, const float *vectors, Py_ssize_t row, int width) noexcept nogil:
+cdef inline void copy_row(float *to, const float *table, Py_ssize_t row, int width) noexcept nogil:
     if row < 0:
         memset(to, 0, width * sizeof(float))
     else:
-        memcpy(to, vectors + row * width, width * sizeof(float))
+        memcpy(to, table + row * width, width * sizeof(float))

@@ -1,4 +1,4 @@
-"""The Simple Synchrony Network (Henderson 2004): its steps and outputs, forward and backward."""
+"""The SSN's recurrent layer and softmax (Henderson 2004, section 3), with their gradients."""
 
 from libc.math cimport INFINITY
 
@@ -9,17 +9,17 @@ from fastrnn.nn._products cimport Matrix
 
 
 cdef class Links:
-    """A recurrent layer in which each step adds up what some earlier steps send it.
+    """A recurrent layer in which each step sums the messages of some earlier steps.
 
     `links[i, j]` is the step that step i reads through matrix j, or -1. `levels` has the bounds of
-    steps that can be computed together: each links only to earlier levels. A step's product with
-    a matrix, a message, is computed once however many steps read it, and not at all if none does.
+    steps that can be computed together, because each links only to earlier levels. A message is a
+    step's vector times a matrix. It is computed once, and only if some step reads it.
     """
 
-    cdef readonly object sources  # shape (messages,): the step that sends each, by matrix and step
+    cdef readonly object sources  # shape (messages,): each one's step, sorted by matrix
     cdef readonly object bounds  # shape (matrices, levels + 1): where each level's messages start
     cdef const int[::1] levels
-    cdef int[:, ::1] reads  # `links`, as messages
+    cdef int[:, ::1] reads  # shape (steps, matrices): the message that each link reads, or -1
     cdef int widest
 
     def __init__(self, const int[:, :] links, const int[::1] levels):
@@ -49,7 +49,7 @@ cdef class Links:
                 self.reads[i, j] = messages[j, links[i, j]] if links[i, j] >= 0 else -1
 
     cdef size_t[::1] addresses(self, tuple matrices, const float[:, ::1] vectors):
-        """The checked matrices, which a loop without the GIL can index."""
+        """Check the matrices, and return their addresses for a loop without the GIL."""
         cdef Matrix matrix
         require(len(matrices) == self.reads.shape[1] and vectors.shape[0] == self.reads.shape[0])
         for matrix in matrices:
@@ -75,7 +75,7 @@ cdef class Links:
                 for j in range(weights.shape[0]):
                     first, rows = bounds[j, level], bounds[j, level + 1] - bounds[j, level]
                     for i in range(rows):
-                        fetch(&senders[i, 0], &vectors[0, 0], sources[first + i], width)
+                        copy_row(&senders[i, 0], &vectors[0, 0], sources[first + i], width)
                     if rows:
                         (<Matrix><void *>weights[j]).apply(
                             &senders[0, 0], width, rows, &messages[first, 0], width, False
@@ -144,7 +144,7 @@ cdef class Softmax:
                 scores[i] -= normalisers[rows[i]]
 
     def backward(self, const float[:] d_scores):
-        """Overwrite those columns again, with their gradient."""
+        """Overwrite the same columns of `logits` with their gradient."""
         cdef Py_ssize_t i, j
         cdef float *row
         cdef float total

@@ -16,7 +16,7 @@ cdef enum:
     LAST_KIND, TOP_LABEL, LAST_WORD, FIRST_WORD, INPUTS
 
 
-# A parser state, and the network's step for it. BELOW links make up the stack, so states share
+# A parser state, and the network's inputs in it. The BELOW links make up the stack, so states share
 # their history and none is ever copied or changed. -1 stands for no link and no input.
 cdef struct State:
     int links[LINKS]
@@ -29,12 +29,12 @@ cdef struct State:
     int decision  # what led here from the previous state
 
 
-# A phrase of a given tree that has begun. `slot` is where its project decision is written.
-cdef struct Open:
+# A phrase of a given tree that has begun and not ended. `slot` indexes its project decision.
+cdef struct OpenPhrase:
     int label, start, end, slot, next_kind
 
 
-cdef class Rules:
+cdef class TransitionSystem:
     cdef readonly int labels, symbols
     cdef readonly bint conditional
     cdef const int[::1] lowest
@@ -45,4 +45,4 @@ cdef class Rules:
     cdef void advance(
         self, State *states, int index, int previous, int decision, int end
     ) noexcept nogil
-    cdef int climb(self, Open *stack, int depth, int position, int *out, int *size) noexcept
+    cdef int reduce(self, OpenPhrase *stack, int depth, int position, int *out, int *size) noexcept

@@ -2,7 +2,7 @@ from fastrnn.base.arrays import Ints
 
 DECISIONS: tuple[int, int, int, int, int]
 
-class Rules:
+class TransitionSystem:
     labels: int
     symbols: int
     conditional: bool

@@ -1,4 +1,4 @@
-"""Left-corner derivations (Henderson 2004, section 2): their states, and how trees map to them."""
+"""Left-corner derivations (Henderson 2004, section 2): parser states, and trees as decisions."""
 
 import numpy as np
 
@@ -11,14 +11,14 @@ cdef int require(bint condition, str cause) except -1:
     return 0
 
 
-cdef inline Py_ssize_t put(
+cdef inline Py_ssize_t write_phrase(
     int[:, ::1] out, Py_ssize_t row, int tree, int label, int start, int end
 ) noexcept:
     out[row, 0], out[row, 1], out[row, 2], out[row, 3] = tree, label, start, end
     return row + 1
 
 
-cdef class Rules:
+cdef class TransitionSystem:
     """Which decisions are legal, and what they do. Each tree has exactly one legal derivation.
 
     A label may be a fused unary chain. `lowest[Y]` is the plain label at the bottom of Y, and
@@ -38,7 +38,7 @@ cdef class Rules:
         )
 
     cdef bint must_branch(self, int label, int only_child) noexcept nogil:
-        """Whether a node needs another child, because as it stands it has a fused label."""
+        """Whether a node needs a second child, because this unary chain has a fused label."""
         return only_child >= 0 and self.fused[self.lowest[label], only_child] >= 0
 
     cdef void start(self, State *state, int position) noexcept nogil:
@@ -53,7 +53,7 @@ cdef class Rules:
     cdef void advance(
         self, State *states, int index, int previous, int decision, int end
     ) noexcept nogil:
-        """Write `states[index]`, after a legal decision other than FINISH. `end` ends the words."""
+        """Write `states[index]`, after a legal decision other than FINISH. Words end at `end`."""
         cdef const State *old = states + previous
         cdef State *new = states + index
         cdef const State *below
@@ -91,7 +91,7 @@ cdef class Rules:
             new.legal &= ~(1 << SHIFT if new.position == end else 1 << FINISH)
 
     def derive(self, const int[:, ::1] phrases, const int[::1] bounds, const int[::1] lengths):
-        """The decisions of some trees, end to end, and their bounds. Linear time.
+        """The concatenated decisions of some trees, and their bounds, in linear time.
 
         Tree t has `lengths[t]` words, and the rows of `phrases` from `bounds[t]` on: each
         (plain label, start, end), in preorder, without the root.
@@ -106,30 +106,34 @@ cdef class Rules:
         result = np.empty(2 * int(np.sum(lengths)) + phrases.shape[0] + trees, np.intc)
         result_bounds = np.zeros(trees + 1, np.intc)
         cdef int[::1] out = result, out_bounds = result_bounds
-        cdef int[:, ::1] space = np.empty((1 + np.diff(bounds).max(initial=0), 5), np.intc)
-        cdef Open *stack = <Open *>&space[0, 0]
+        cdef int[:, ::1] buffer = np.empty((1 + np.diff(bounds).max(initial=0), 5), np.intc)
+        cdef OpenPhrase *stack = <OpenPhrase *>&buffer[0, 0]
         cdef int size = 0, depth, position
         for t in range(trees):
-            stack[0] = Open(ROOT, -1, -1, -1, ATTACH)
+            stack[0] = OpenPhrase(ROOT, -1, -1, -1, ATTACH)
             depth, row = 0, bounds[t]
             for position in range(lengths[t]):
                 while row < bounds[t + 1] and phrases[row, 1] == position:
                     depth += 1
-                    stack[depth] = Open(phrases[row, 0], position, phrases[row, 2], -1, ATTACH)
+                    stack[depth] = OpenPhrase(
+                        phrases[row, 0], position, phrases[row, 2], -1, ATTACH
+                    )
                     row += 1
                 out[size] = SHIFT
                 size += 1
-                depth = self.climb(stack, depth, position, &out[0], &size)
+                depth = self.reduce(stack, depth, position, &out[0], &size)
             require(depth == 0 and row == bounds[t + 1], "the phrases are not a tree in preorder")
             out[size] = FINISH
             size += 1
             out_bounds[t + 1] = size
         return result[:size], result_bounds
 
-    cdef int climb(self, Open *stack, int depth, int position, int *out, int *size) noexcept:
+    cdef int reduce(
+        self, OpenPhrase *stack, int depth, int position, int *out, int *size
+    ) noexcept:
         """Write the decisions between one shift and the next. Returns the stack's new depth."""
-        cdef Open child = Open(WORD, position, position + 1, -1, ATTACH)
-        cdef Open *parent
+        cdef OpenPhrase child = OpenPhrase(WORD, position, position + 1, -1, ATTACH)
+        cdef OpenPhrase *parent
         while True:
             parent = stack + depth
             if parent.start != child.start:
@@ -191,21 +195,21 @@ cdef class Rules:
                 label, start = labels[depth], starts[depth]
                 if label != WORD:
                     for i in reversed(range(chain_bounds[label], chain_bounds[label + 1])):
-                        size = put(out, size, d, chain_labels[i], start, position)
+                        size = write_phrase(out, size, d, chain_labels[i], start, position)
                 if decision >= PROJECT:
                     labels[depth] = decision - PROJECT
                     depth += 1
                 elif decision == MODIFY:
                     require(depth > 0 and labels[depth - 1] != WORD, "a decision is not legal")
                     label = self.lowest[labels[depth - 1]]
-                    size = put(out, size, d, label, starts[depth - 1], start)
+                    size = write_phrase(out, size, d, label, starts[depth - 1], start)
         return result[:size]
 
     def merge(
         self, const int[::1] decisions, const int[::1] bounds, const int[::1] owners,
         const int[::1] sentences,
     ):
-        """Merge derivations' common prefixes into the fields of `transitions.Trie`. Linear time.
+        """Merge common prefixes, in linear time. Returns the fields of `transitions.Trie`.
 
         Derivation d is of the sentence `owners[d]`, and `sentences` has the bounds of the tokens.
         """
@@ -218,12 +222,12 @@ cdef class Rules:
             require(0 <= owners[d] < roots, "a derivation has no sentence")
         state_array = np.empty((roots + total, sizeof(State) // sizeof(int)), np.intc)
         edge_array, path_array = np.empty((4, total), np.intc), np.zeros(total, np.intc)
-        cdef int[:, ::1] space = state_array
-        cdef State *states = <State *>&space[0, 0]
+        cdef int[:, ::1] buffer = state_array
+        cdef State *states = <State *>&buffer[0, 0]
         cdef int[::1] sources = edge_array[0], choices = edge_array[1], targets = edge_array[2]
         cdef int[::1] siblings = edge_array[3], newest = np.full(roots + total, -1, np.intc)
         cdef int[::1] paths = path_array, reached = np.array(owners)
-        cdef int[::1] going = np.arange(count, dtype=np.intc)
+        cdef int[::1] unfinished = np.arange(count, dtype=np.intc)
         cdef int[::1] next_words = np.full(roots + total, -1, np.intc)
         for i in range(roots):
             self.start(states + i, sentences[i])
@@ -232,7 +236,7 @@ cdef class Rules:
             levels.append(size)
             kept = 0
             for i in range(active):
-                d = going[i]
+                d = unfinished[i]
                 step, source, end = bounds[d] + level, reached[d], sentences[owners[d] + 1]
                 decision = decisions[step]
                 require(
@@ -256,7 +260,7 @@ cdef class Rules:
                         size += 1
                 paths[step], reached[d] = edge, targets[edge]
                 if decision != FINISH:
-                    going[kept] = d
+                    unfinished[kept] = d
                     kept += 1
             active, level = kept, level + 1
         links, inputs, rest = np.split(state_array[:size], [LINKS, LINKS + INPUTS], axis=1)

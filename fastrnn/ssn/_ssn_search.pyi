@@ -1,11 +1,11 @@
 from fastrnn.base.arrays import Floats, Ints
 from fastrnn.nn._products import Matrix
-from fastrnn.ssn._ssn_rules import Rules
+from fastrnn.ssn._ssn_rules import TransitionSystem
 
-class Search:
+class BeamSearch:
     def __init__(
         self,
-        rules: Rules,
+        rules: TransitionSystem,
         recurrent: Matrix,
         output: Matrix,
         words: list[Matrix],

@@ -1,4 +1,4 @@
-"""An SSN over any number of sentences: parses them, or scores given trees."""
+"""The SSN as a parser, and as a scorer of given trees."""
 
 from __future__ import annotations
 
@@ -14,20 +14,20 @@ from fastrnn.base.blas import using_blas
 from fastrnn.base.settings import SettingError
 from fastrnn.forest.forest import Forest
 from fastrnn.ssn.model import SsnModel, Terminals
-from fastrnn.ssn.network import Doubles, Network, Pass
-from fastrnn.ssn.results import Tags, forest_of
-from fastrnn.ssn.tagger import Spelling, Tagger
+from fastrnn.ssn.network import Doubles, ForwardPass, Network
+from fastrnn.ssn.results import Tags, build_forest
+from fastrnn.ssn.tagger import Tagger, TaggerFeatures
 from fastrnn.ssn.transitions import Derivations
 from fastrnn.text.request import LONGEST_SENTENCE, Request
 
-# Tokens that are read together for the search, and tokens of given trees in one pass.
+# The number of tokens in a batch that is searched, and in a batch of trees that is scored.
 BATCH_TOKENS, SCORED_TOKENS = 1024, 4096
 Tagging = Callable[[Request], Tags]
 Parse = tuple[float, list[int]]  # a log-probability and its decisions
 
 
 def _batches(sizes: Ints, limit: int) -> Iterator[slice]:
-    """Runs of items whose sizes add up to about `limit`."""
+    """Slices of consecutive items whose sizes add up to about `limit`."""
     starts = np.flatnonzero(np.diff(bounds_of(sizes)[:-1] // limit, prepend=-1))
     return (slice(a, b) for a, b in pairwise([*starts.tolist(), len(sizes)]))
 
@@ -40,7 +40,7 @@ def sentence_tags(lists: Forest) -> Tags:
 
 
 class SsnEngine:
-    """Read-only once built, so threads can share it. In int8, results do not depend on batching.
+    """Parses or scores with an SSN. It is thread-safe, and in int8 batching changes no result.
 
     `tagger` tags plain words for a model that holds no tagger.
     """
@@ -51,32 +51,34 @@ class SsnEngine:
         self.model, self.beam, self.exact, self._tagger = model, beam, exact, tagger
         precision, tensors = "float32" if exact else "int8", model.file.tensors
         self.network = Network(model, tensors, precision)
-        has_own = model.architecture.tagger == "own"
-        self._own = (Spelling(model), Tagger(tensors, precision)) if has_own else None
+        has_tagger = model.architecture.tagger == "own"
+        self._own_tagger = (
+            (TaggerFeatures(model), Tagger(tensors, precision)) if has_tagger else None
+        )
 
-    def _products(self) -> AbstractContextManager[None]:
-        """What surrounds a batch's matrix products. Only float32 goes through BLAS."""
+    def _blas_context(self) -> AbstractContextManager[None]:
+        """The context for a batch's matrix products. Only float32 goes through BLAS."""
         return using_blas() if self.exact else nullcontext()
 
     def tags(self, request: Request) -> Tags:
         """The tagger's own tags, whatever tags were given."""
-        if self._own is None:
+        if self._own_tagger is None:
             assert self._tagger is not None
             return self._tagger(request)
-        (spelling, tagger), pieces = self._own, request.pieces()
-        features = spelling(request.tokens.text, request.tokens.offsets)
+        (featurize, tagger), pieces = self._own_tagger, request.pieces()
+        features = featurize(request.tokens.text, request.tokens.offsets)
         ids = np.empty(len(features), np.int32)
         for batch in _batches(np.diff(pieces), BATCH_TOKENS):
             bounds = pieces[batch.start : batch.stop + 1]
             tokens = slice(bounds[0], bounds[-1])
-            with self._products():
+            with self._blas_context():
                 ids[tokens] = tagger(features[tokens], bounds - bounds[0])
         return Tags(self.model.tags, ids)
 
-    def _reader(self, request: Request, tags: Tags) -> Callable[[Ints, Ints], Terminals]:
+    def _terminal_reader(self, request: Request, tags: Tags) -> Callable[[Ints, Ints], Terminals]:
         """A function from the starts and lengths of some sentences to their terminals.
 
-        For a given tag that the model lacks it reads the tagger's, and failing that its first.
+        For a given tag that the model lacks it reads the tagger's, or else its own first tag.
         """
         model = self.model
         ids = model.tag_rows(tags.names)[tags.ids]
@@ -93,12 +95,12 @@ class SsnEngine:
         return read
 
     def _search(self, request: Request, tags: Tags, count: int) -> Iterator[list[Parse]]:
-        """The best parses of each sentence. One in pieces has just one: its pieces' best."""
-        pieces, read = request.pieces(), self._reader(request, tags)
+        """The best parses of each sentence. One that is parsed in pieces has only one."""
+        pieces, read = request.pieces(), self._terminal_reader(request, tags)
         starts, lengths = pieces[:-1], np.diff(pieces)
         found: list[list[Parse]] = []
         for batch in _batches(lengths, BATCH_TOKENS):
-            with self._products():
+            with self._blas_context():
                 found += self.network.search(read(starts[batch], lengths[batch]), self.beam, count)
         for first, last in pairwise(starts.searchsorted(request.tokens.bounds).tolist()):
             if last - first == 1:
@@ -121,9 +123,9 @@ class SsnEngine:
             ids = {tag: i for i, tag in enumerate(dict.fromkeys(request.tags))}
             tags = Tags(list(ids), np.array([ids[tag] for tag in request.tags], np.int32))
         lists = list(self._search(request, tags, count))
-        derivations = Derivations.of([[own for _, own in parses] for parses in lists])
+        derivations = Derivations.from_lists([[own for _, own in parses] for parses in lists])
         scores = np.array([score for parses in lists for score, _ in parses], float)
-        return forest_of(request, tags, self.model.labels, derivations, scores)
+        return build_forest(request, tags, self.model.labels, derivations, scores)
 
     def parse(self, request: Request) -> Forest:
         """The best tree of each sentence."""
@@ -136,7 +138,7 @@ class SsnEngine:
         in pieces scores 0.
         """
         assert lists.owners is not None
-        read, bounds = self._reader(request, sentence_tags(lists)), request.tokens.bounds
+        read, bounds = self._terminal_reader(request, sentence_tags(lists)), request.tokens.bounds
         lengths, scores = np.diff(bounds), np.zeros(len(lists))
         is_whole = (lengths > 0) & (lengths <= LONGEST_SENTENCE)
         scored = np.flatnonzero(is_whole[lists.owners])
@@ -149,6 +151,6 @@ class SsnEngine:
         for batch in _batches(sizes, SCORED_TOKENS):
             own, rows = derivations.select(order[batch])
             terminals = read(bounds[order[batch]], lengths[order[batch]])
-            with self._products():
-                scores[scored[rows]] = Pass(self.network, terminals, own).scores()
+            with self._blas_context():
+                scores[scored[rows]] = ForwardPass(self.network, terminals, own).scores()
         return scores

@@ -12,7 +12,7 @@ from fastrnn.base.arrays import Ints, bounds_of
 from fastrnn.base.settings import setting
 from fastrnn.forest.brackets import escape_label
 from fastrnn.modelfile import Model
-from fastrnn.ssn.transitions import KINDS, LONGEST_CHAIN, Chain, Labels
+from fastrnn.ssn.transitions import KINDS, LONGEST_CHAIN, Chain, LabelSet
 from fastrnn.text._words import Lexicon
 
 GENERATIVE, CONDITIONAL = "gssn", "dssn"
@@ -44,7 +44,7 @@ class Architecture:
 
 @dataclass(frozen=True)
 class Reranking:
-    """The settings of how a model reranks, which its file keeps."""
+    """The settings for reranking, which are saved with the model."""
 
     rerank_weight: float = setting(0.3, "weight of its score beside a chart parser's", 0, 100)
     rerank_ssn_weight: float = setting(0.0, "weight of a first SSN's score beside its own", 0, 100)
@@ -55,18 +55,18 @@ class Reranking:
 
 
 class Terminals(NamedTuple):
-    """Tagged sentences, end to end, as the network sees them."""
+    """The tag-word pairs of some sentences, concatenated."""
 
-    bounds: Ints
-    tags: Ints
-    options: Ints  # each word's place among its tag's words; 0 is that tag's unknown word
-    features: Ints  # rows of the table `terminals`, or -1
+    bounds: Ints  # shape (sentences + 1,)
+    tags: Ints  # shape (tokens,)
+    options: Ints  # shape (tokens,): the index among the tag's words; 0 is its unknown word
+    features: Ints  # shape (tokens, features): rows of the table `terminals`, or -1
 
 
 def tensor_shapes(
     kind: str, a: Architecture, vocabularies: dict[str, list[str]]
 ) -> dict[str, tuple[int, ...]]:
-    """Every tensor of a model. A matrix is (inputs x outputs), but `words` has a row a word."""
+    """The shape of each tensor. A matrix is (inputs, outputs), but `words` is the transpose."""
     tags, labels = len(vocabularies["tags"]), len(vocabularies["chains"])
     pairs = tags + len(vocabularies["words"])
     outputs = KINDS + labels + tags * (kind == GENERATIVE)
@@ -135,7 +135,7 @@ class SsnModel:
         model.check_shapes(shapes)
         if extra := sorted(model.tensors.keys() - shapes.keys()):
             raise model.refuse(f"tensor {extra[0]!r} has no place in it")
-        self.labels = Labels(chains, self.conditional)
+        self.labels = LabelSet(chains, self.conditional)
         self.tag_ids = {tag: i for i, tag in enumerate(self.tags)}
         self._index_pairs([pair.partition(" ") for pair in vocabularies["words"]])
 
@@ -158,7 +158,7 @@ class SsnModel:
         return np.array([self.tag_ids.get(name, -1) for name in names], np.int32)
 
     def terminals(self, words: Ints, tags: Ints, bounds: Ints) -> Terminals:
-        """From each token's features in the lexicon, and its tag."""
+        """The terminals of tokens with these lexicon features, (tokens, features), and tags."""
         keys = tags.astype(np.int64) << 32 | words[:, 0]
         places = self._keys.searchsorted(keys)
         options = self._options[places] * (self._keys[places] == keys)

@@ -1,4 +1,4 @@
-"""The network of Henderson (2004), section 3, over a batch of derivations: forward and backward."""
+"""The network of Henderson (2004), section 3, over a batch of derivations."""
 
 from __future__ import annotations
 
@@ -13,20 +13,20 @@ from fastrnn.nn import _operations
 from fastrnn.nn._products import add_outer
 from fastrnn.nn.dense import Dense
 from fastrnn.ssn import _ssn
-from fastrnn.ssn._ssn_search import Search
+from fastrnn.ssn._ssn_search import BeamSearch
 from fastrnn.ssn.model import LINKS, SsnModel, Terminals
 from fastrnn.ssn.transitions import KINDS, PROJECT, SHIFT, Derivations, Trie
 
 Doubles = np.typing.NDArray[np.float64]
 STEPS_IN_CACHE = 384
-# What each set of legal kinds adds to the kinds' outputs.
+# Shape (2 ** KINDS, KINDS): for each set of legal kinds of decision, what is added to the logits.
 _MASKS = np.where(np.arange(1 << KINDS)[:, None] >> np.arange(KINDS) & 1, 0, -1e9).astype(
     np.float32
 )
 
 
 class Dropout(NamedTuple):
-    """The share of units to drop, and which ones."""
+    """Dropout in place. The same seed and layer drop the same units, forward and backward."""
 
     rate: float = 0.0
     seed: int = 0
@@ -36,17 +36,16 @@ class Dropout(NamedTuple):
         return x
 
 
-def _zeros(rows: int, columns: int) -> Floats:
-    return np.zeros((rows, columns), np.float32)
+NO_DROPOUT = Dropout()
 
 
 def _where(condition: np.typing.NDArray[np.bool_]) -> Ints:
     return np.flatnonzero(condition).astype(np.int32)
 
 
-def looked_up(table: Floats, ids: Ints) -> Floats:
+def sum_rows(table: Floats, ids: Ints) -> Floats:
     """The sum of the rows `ids[i]` for each i, and then a row of zeros, which -1 indexes."""
-    vectors = _zeros(len(ids) + 1, table.shape[1])
+    vectors = np.zeros((len(ids) + 1, table.shape[1]), np.float32)
     _operations.add_rows(table, ids, vectors[:-1])
     return vectors
 
@@ -75,8 +74,8 @@ class Recurrence:
         return d_weights.reshape(-1, width)
 
 
-class LookAhead:
-    """l(yield): a recurrent layer that runs backward over the words, so the nearest comes last.
+class Lookahead:
+    """The DSSN's lookahead representation l(yield): a recurrent layer over the reversed words.
 
     Row p of `outputs` is what it adds to the output layer when token p is next.
     """
@@ -103,7 +102,7 @@ class LookAhead:
 
 
 class Network:
-    """Weights, packed on first use. Threads can share it."""
+    """The layers of an SSN, whose weights are packed at their first use. It is thread-safe."""
 
     def __init__(self, model: SsnModel, tensors: Tensors, precision: str) -> None:
         self.model, self.tensors, self.precision = model, tensors, precision
@@ -111,7 +110,7 @@ class Network:
         names = ["terminal", "recurrent", "output"]
         names += ["ahead.input", "ahead.recurrent", "ahead.output"] * model.conditional
         self.layers = {name: Dense(tensors, name, precision) for name in names}
-        # The search takes `recurrent` as one product, and `Pass` takes it a link at a time.
+        # The search takes `recurrent` as one product, and `ForwardPass` takes it a link at a time.
         self.link_layers = [
             Dense({"": rows}, "", precision) for rows in np.split(tensors["recurrent"], LINKS)
         ]
@@ -123,28 +122,24 @@ class Network:
             for rows in ([] if model.conditional else self.word_rows)
         ]
 
-    def read(
+    def encode_words(
         self, terminals: Terminals, dropout: Dropout
-    ) -> tuple[Floats, Floats, LookAhead | None]:
-        """All that depends on the words alone: their vectors, the input table, the look-ahead."""
-        words = dropout(looked_up(self.tensors["terminals"], terminals.features)[:-1], 0)
+    ) -> tuple[Floats, Floats, Lookahead | None]:
+        """The word vectors, the table of inputs and any lookahead, which no decision affects."""
+        words = dropout(sum_rows(self.tensors["terminals"], terminals.features)[:-1], 0)
         symbols = self.tensors["symbols"]
         table = np.empty((len(symbols) + 2 * len(words), symbols.shape[1]), np.float32)
         table[: len(symbols)] = symbols
         self.layers["terminal"].matrix(words, table[len(symbols) :].reshape(len(words), -1))
-        conditional = self.model.conditional
-        return (
-            words,
-            table,
-            LookAhead(self.layers, words, terminals.bounds) if conditional else None,
-        )
+        ahead = Lookahead(self.layers, words, terminals.bounds) if self.model.conditional else None
+        return words, table, ahead
 
     def search(
         self, terminals: Terminals, beam: int, count: int
     ) -> Iterator[list[tuple[float, list[int]]]]:
         """For each sentence, up to `count` derivations with their log-probabilities, best first."""
-        _, table, ahead = self.read(terminals, Dropout())
-        search = Search(
+        _, table, ahead = self.encode_words(terminals, NO_DROPOUT)
+        search = BeamSearch(
             self.rules,
             self.layers["recurrent"].matrix,
             self.layers["output"].matrix,
@@ -158,11 +153,12 @@ class Network:
         return (search(start, end, count) for start, end in pairwise(terminals.bounds.tolist()))
 
 
-class Pass:
+class ForwardPass:
     """The forward pass over some derivations. Its cost is linear in their distinct prefixes.
 
-    For each edge of `trie`, `structure` is the log-probability of the decision's kind and label,
-    and `prediction` that of the tag and the word that it shifts (0 in a conditional model).
+    `history` holds the paper's history representation h(d_1, ..., d_i-1) of each state. For each
+    edge of `trie`, `structure` is the log-probability of the decision's kind and label, and
+    `prediction` that of the tag and the word that it shifts (0 in a conditional model).
     """
 
     def __init__(
@@ -170,13 +166,13 @@ class Pass:
         network: Network,
         terminals: Terminals,
         derivations: Derivations,
-        dropout: Dropout | None = None,
+        dropout: Dropout = NO_DROPOUT,
     ) -> None:
         self.network, self.terminals, self.derivations = network, terminals, derivations
-        self.dropout = dropout = dropout or Dropout()
+        self.dropout = dropout
         self.trie = trie = Trie(*network.rules.merge(*derivations, terminals.bounds))
-        self.words, self.table, self.ahead = network.read(terminals, dropout)
-        sums = looked_up(self.table, trie.inputs)[:-1]
+        self.words, self.table, self.ahead = network.encode_words(terminals, dropout)
+        sums = sum_rows(self.table, trie.inputs)[:-1]
         self.history = Recurrence(network.link_layers, trie.links, trie.levels, sums)
         vectors = self.history.vectors
         self.vectors = dropout(vectors.copy(), 1) if dropout.rate else vectors

@@ -1,4 +1,4 @@
-"""A first parser's best trees, put in a new order by an SSN."""
+"""Reranking a first parser's n-best lists with an SSN (Henderson 2004, section 6)."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from fastrnn.forest.forest import Forest
 from fastrnn.ssn.engine import SsnEngine
 from fastrnn.ssn.model import SsnModel
 from fastrnn.ssn.network import Doubles
-from fastrnn.ssn.results import without_repeats
+from fastrnn.ssn.results import drop_duplicates
 from fastrnn.text.request import Engine, Request
 
 # A small treebank lacks the rarest labels of a large one of the same kind.
@@ -39,17 +39,17 @@ def check_labels(
 
 
 def _ranks(owners: Ints) -> NDArray[np.intp]:
-    """Each tree's place in its list."""
+    """The rank of each tree in its list, from 0."""
     return np.arange(len(owners)) - owners.searchsorted(owners)
 
 
-def hopeful(lists: Forest, gap: float, fewest: int = 1) -> Forest:
-    """The trees within `gap` of their list's first, and its first `fewest`. 0 keeps them all."""
-    if not gap:
+def prune_nbest(lists: Forest, threshold: float, fewest: int = 1) -> Forest:
+    """Keep each list's first `fewest` trees, and those within `threshold` of its best (0: all)."""
+    if not threshold:
         return lists
     assert lists.owners is not None and lists.scores is not None
     behind = lists.scores[lists.owners.searchsorted(lists.owners)] - lists.scores
-    return lists.take(np.flatnonzero((behind <= gap) | (_ranks(lists.owners) < fewest)))
+    return lists.take(np.flatnonzero((behind <= threshold) | (_ranks(lists.owners) < fewest)))
 
 
 def best_of(lists: Forest, scores: Doubles, count: int = 1) -> Forest:
@@ -67,12 +67,12 @@ class Reranker:
     ssn: SsnEngine
     first_weight: float
     weight: float
-    gap: float = 0  # see `hopeful`
+    gap: float = 0  # the threshold of `prune_nbest`
     with_best: bool = False  # whether the first parser's single best tree joins its list
 
     def candidates(self, request: Request, most: int, fewest: int = 1) -> Forest:
-        """The first parser's lists, without their hopeless trees."""
-        lists = hopeful(self.first.parse_nbest(request, most), self.gap, fewest)
+        """The first parser's n-best lists, pruned."""
+        lists = prune_nbest(self.first.parse_nbest(request, most), self.gap, fewest)
         if not self.with_best:
             return lists
         best = self.first.parse(request)
@@ -80,7 +80,7 @@ class Reranker:
         assert best.owners is not None and lists.owners is not None
         owners = np.concatenate([best.owners, lists.owners])
         joined = replace(Forest.concatenate([best, lists]), owners=owners)
-        return without_repeats(joined.take(np.argsort(owners, kind="stable")))
+        return drop_duplicates(joined.take(np.argsort(owners, kind="stable")))
 
     def parse_nbest(self, request: Request, count: int) -> Forest:
         """Up to `count` distinct trees a sentence, best first."""

@@ -1,4 +1,4 @@
-"""From the search's derivations to a `Forest`."""
+"""Building a `Forest` from derivations."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from fastrnn.base.arrays import Ints, bounds_of, runs
 from fastrnn.forest.forest import Forest, find_parents
 from fastrnn.forest.labels import TOP
 from fastrnn.ssn.network import Doubles
-from fastrnn.ssn.transitions import Derivations, Labels, Phrases
+from fastrnn.ssn.transitions import Derivations, LabelSet, Phrases
 from fastrnn.text.request import Request
 
 # Below this depth a span gets one label at most, so that 400 words nest under 500 levels.
@@ -28,7 +28,7 @@ class Tags(NamedTuple):
 
 
 def _too_deep(phrases: Phrases, bounds: Ints) -> NDArray[np.bool_]:
-    """Shape (phrases,): those that lie below DEEPEST_CHAIN and over an only child."""
+    """Shape (phrases,): which phrases are unary and lie deeper than DEEPEST_CHAIN."""
     dropped = np.zeros(len(phrases.trees), bool)
     for tree in np.flatnonzero(np.diff(bounds) > DEEPEST_CHAIN):
         own = slice(bounds[tree], bounds[tree + 1])
@@ -44,8 +44,8 @@ def _too_deep(phrases: Phrases, bounds: Ints) -> NDArray[np.bool_]:
     return dropped
 
 
-def forest_of(
-    request: Request, tags: Tags, labels: Labels, derivations: Derivations, scores: Doubles
+def build_forest(
+    request: Request, tags: Tags, labels: LabelSet, derivations: Derivations, scores: Doubles
 ) -> Forest:
     """A tree for each derivation, over the words of the sentence that owns it."""
     phrases, owners = labels.phrases(derivations), derivations.owners
@@ -79,11 +79,11 @@ def forest_of(
         scores=scores,
     )
     # Each tree has one derivation, so only dropped phrases can make two trees the same.
-    return without_repeats(forest) if dropped.any() else forest
+    return drop_duplicates(forest) if dropped.any() else forest
 
 
-def without_repeats(lists: Forest) -> Forest:
-    """N-best lists with only the first of any equal trees of a sentence."""
+def drop_duplicates(lists: Forest) -> Forest:
+    """Keep only the first of any equal trees in each n-best list."""
     assert lists.owners is not None
     firsts: dict[tuple[int, str], int] = {}
     for row, key in enumerate(zip(lists.owners.tolist(), lists.strings(), strict=True)):

@@ -1,4 +1,4 @@
-"""The tagger that an SSN's file holds when no shipped one fits: a layer over a window of words."""
+"""The tagger that is trained with an SSN when `en` cannot tag its treebank."""
 
 from __future__ import annotations
 
@@ -8,18 +8,18 @@ from fastrnn.base.arrays import Floats, Gradient, Ints, Rows, Tensors
 from fastrnn.nn import _operations
 from fastrnn.nn.dense import Dense
 from fastrnn.ssn.model import WINDOW, SsnModel
-from fastrnn.ssn.network import Dropout, looked_up
+from fastrnn.ssn.network import NO_DROPOUT, Dropout, sum_rows
 from fastrnn.text._words import Lexicon
 
 
 def _windows(bounds: Ints) -> Ints:
-    """(tokens x WINDOW): the tokens around each, and -1 outside its sentence."""
+    """Shape (tokens, WINDOW): the tokens around each one, and -1 outside its sentence."""
     around = np.arange(bounds[-1])[:, None] + np.arange(WINDOW) - WINDOW // 2
     starts, ends = (np.repeat(edge, np.diff(bounds))[:, None] for edge in (bounds[:-1], bounds[1:]))
     return np.where((starts <= around) & (around < ends), around, -1).astype(np.int32)
 
 
-class Spelling:
+class TaggerFeatures:
     """Finds the rows of the tagger's table that describe a word."""
 
     def __init__(self, model: SsnModel) -> None:
@@ -34,7 +34,7 @@ class Spelling:
 
 
 class Tagger:
-    """Threads can share it."""
+    """A part-of-speech tagger over a window of words. It is thread-safe."""
 
     def __init__(self, tensors: Tensors, precision: str) -> None:
         self.table = tensors["tagger.words"]
@@ -44,14 +44,14 @@ class Tagger:
     def _forward(
         self, features: Ints, windows: Ints, dropout: Dropout
     ) -> tuple[Floats, Floats, Floats]:
-        inputs = dropout(looked_up(self.table, features)[windows].reshape(len(windows), -1), 2)
+        inputs = dropout(sum_rows(self.table, features)[windows].reshape(len(windows), -1), 2)
         hidden = self.hidden.matrix(inputs)
         _operations.tanh(hidden)
         return inputs, hidden, self.tags.matrix(hidden)
 
     def __call__(self, features: Ints, bounds: Ints) -> Ints:
         """Each token's most likely tag."""
-        logits = self._forward(features, _windows(bounds), Dropout())[2]
+        logits = self._forward(features, _windows(bounds), NO_DROPOUT)[2]
         return np.asarray(logits.argmax(axis=1), np.int32)
 
     def learn(

@@ -1,4 +1,4 @@
-"""Trees to left-corner decisions and back, with fused unary chains and Chomsky adjunction."""
+"""The mapping between trees and left-corner derivations (Henderson 2004, section 2)."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from fastrnn.base.arrays import Ints, bounds_of, runs
 from fastrnn.forest.forest import Forest
-from fastrnn.ssn._ssn_rules import DECISIONS, Rules
+from fastrnn.ssn._ssn_rules import DECISIONS, TransitionSystem
 
 SHIFT, ATTACH, MODIFY, FINISH, PROJECT = DECISIONS
 KINDS = len(DECISIONS)
@@ -30,15 +30,15 @@ class Phrases(NamedTuple):
 
 
 class Derivations(NamedTuple):
-    """Lists of decisions, end to end, and the sentence that each one parses."""
+    """Sequences of decisions d_1, ..., d_m, concatenated, and the sentence that each parses."""
 
     decisions: Ints
-    bounds: Ints
-    owners: Ints
+    bounds: Ints  # shape (derivations + 1,)
+    owners: Ints  # shape (derivations,)
 
     @classmethod
-    def of(cls, lists: Sequence[Sequence[Sequence[int]]]) -> Derivations:
-        """From a list of derivations for each sentence."""
+    def from_lists(cls, lists: Sequence[Sequence[Sequence[int]]]) -> Derivations:
+        """Build from one list of derivations for each sentence."""
         every = list(chain.from_iterable(lists))
         return cls(
             np.fromiter(chain.from_iterable(every), np.int32),
@@ -54,7 +54,7 @@ class Derivations(NamedTuple):
 
     @classmethod
     def concatenate(cls, parts: Sequence[Derivations]) -> Derivations:
-        """Several as one, with the same owners."""
+        """Join several batches, keeping their owners."""
         return cls(
             np.concatenate([part.decisions for part in parts]),
             bounds_of(np.concatenate([np.diff(part.bounds) for part in parts])),
@@ -62,7 +62,7 @@ class Derivations(NamedTuple):
         )
 
     def select(self, sentences: NDArray[np.intp]) -> tuple[Derivations, NDArray[np.intp]]:
-        """Those of some sentences, numbered afresh, and their rows. `owners` must be sorted."""
+        """The derivations of some sentences, renumbered, and their rows. `owners` is sorted."""
         wanted = sentences.astype(np.int32)
         firsts = self.owners.searchsorted(wanted)
         counts = self.owners.searchsorted(wanted, "right") - firsts
@@ -74,9 +74,9 @@ class Derivations(NamedTuple):
 class Trie(NamedTuple):
     """Derivations with each common prefix held once. An edge is one decision in one state."""
 
-    links: Ints  # states x 4, as in `State`
-    inputs: Ints  # states x 4
-    next_words: Ints  # -1 after a sentence's last
+    links: Ints  # shape (states, 4), as in `State`
+    inputs: Ints  # shape (states, 4)
+    next_words: Ints  # each state's next token, or -1 at the end of its sentence
     legal: Ints  # a bit for each kind of decision
     levels: Ints  # bounds of the states that have the same number of decisions behind them
     sources: Ints  # each edge's state
@@ -84,15 +84,10 @@ class Trie(NamedTuple):
     paths: Ints  # the edge of each decision of the derivations
 
 
-def _below_roots(trees: Forest) -> NDArray[np.bool_]:
-    """Shape (phrases,): which phrases are not roots."""
-    return np.asarray(trees.parents >= 0)
-
-
 def frequent_chains(trees: Forest, least: int) -> list[Chain]:
     """Every label, commonest first, and then the unary chains that occur `least` times."""
     ids, firsts, counts = np.unique(
-        trees.labels[_below_roots(trees)], return_index=True, return_counts=True
+        trees.labels[trees.parents >= 0], return_index=True, return_counts=True
     )
     labels = [trees.names[label] for label in ids[np.lexsort((firsts, -counts))]]
     # A phrase is an only child if it has the span of the one before it, and that is no root.
@@ -107,8 +102,8 @@ def frequent_chains(trees: Forest, least: int) -> list[Chain]:
     return [(label,) for label in labels or ["X"]] + fused
 
 
-class Labels:
-    """What `project` can name: the plain labels, and then fused chains of them.
+class LabelSet:
+    """The labels Y of project(Y): the plain ones, and then fused unary chains of them.
 
     A chain without its top label must be in the list as well.
     """
@@ -121,7 +116,7 @@ class Labels:
         for names in chains[len(self.plain) :]:
             fused[self.plain[names[0]], ids[names[1:]]] = ids[names]
         lowest = np.array([self.plain[names[-1]] for names in chains], np.int32)
-        self.rules = Rules(lowest, fused, conditional)
+        self.rules = TransitionSystem(lowest, fused, conditional)
         self._chain_bounds = bounds_of([len(names) for names in chains])
         self._chain_labels = np.array([self.plain[x] for names in chains for x in names], np.int32)
 
@@ -130,7 +125,7 @@ class Labels:
 
         An unknown label counts as the rarest one.
         """
-        rarest, below = len(self.plain) - 1, _below_roots(trees)
+        rarest, below = len(self.plain) - 1, trees.parents >= 0
         known = np.array([self.plain.get(name, rarest) for name in trees.names], np.int32)
         decisions, bounds = self.rules.derive(
             np.stack([known[trees.labels[below]], trees.starts[below], trees.ends[below]], axis=1),
@@ -140,7 +135,7 @@ class Labels:
         return Derivations(decisions, bounds, np.arange(len(trees), dtype=np.int32))
 
     def phrases(self, derivations: Derivations) -> Phrases:
-        """The derivations' trees, with no transform left. Labels count in the order of `plain`."""
+        """The derivations' trees, with chains and adjunctions undone. Labels index `plain`."""
         closed = self.rules.phrases(*derivations[:2], self._chain_bounds, self._chain_labels)
         # Of the phrases with one start, the outer ones closed last.
         found = Phrases(*closed[::-1].T)

@@ -7,8 +7,8 @@ from support import ssn_twin
 from fastrnn.base.arrays import Rows, bounds_of
 from fastrnn.ssn import criteria
 from fastrnn.ssn.model import Terminals
-from fastrnn.ssn.network import Dropout, Network, Pass
-from fastrnn.ssn.tagger import Spelling, Tagger
+from fastrnn.ssn.network import Dropout, ForwardPass, Network
+from fastrnn.ssn.tagger import Tagger, TaggerFeatures
 from fastrnn.ssn.transitions import FINISH, PROJECT, SHIFT, Derivations
 from fastrnn.text.request import from_words
 
@@ -66,7 +66,7 @@ def test_each_step_matches_the_twin(kind):
     network = network_of(kind)
     terminals = terminals_of(network.model)
     lists = listed(network, terminals, 12)
-    forward = Pass(network, terminals, Derivations.of(lists))
+    forward = ForwardPass(network, terminals, Derivations.from_lists(lists))
     found = np.stack([forward.structure, forward.prediction], axis=1)[forward.trie.paths]
     wanted = [x for own in twin_scores(network, widened(network), terminals, lists) for x in own]
     assert np.allclose(found, np.concatenate(wanted), atol=2e-3)
@@ -81,7 +81,9 @@ def test_the_gradient_of_the_likelihood(kind):
     def loss(tensors):
         return -sum(x.sum() for own in twin_scores(network, tensors, terminals, lists) for x in own)
 
-    value, gradient = criteria.likelihood(Pass(network, terminals, Derivations.of(lists)))
+    value, gradient = criteria.likelihood(
+        ForwardPass(network, terminals, Derivations.from_lists(lists))
+    )
     assert value == pytest.approx(loss(widened(network)), abs=5e-3)
     assert set(gradient) == {name for name in network.tensors if not name.startswith("tagger")}
     assert_gradient(gradient, widened(network), loss)
@@ -105,7 +107,7 @@ def test_the_gradient_of_discriminative_retraining(whole):
             total += ssn_twin.sentence_estimate(kept[i], scores)
         return total
 
-    forward = Pass(network, terminals, Derivations.of(lists))
+    forward = ForwardPass(network, terminals, Derivations.from_lists(lists))
     value, gradient = criteria.conditional(forward, rivals, whole)
     assert value == pytest.approx(loss(widened(network)), abs=5e-3)
     assert_gradient(gradient, widened(network), loss)
@@ -127,7 +129,7 @@ def test_the_gradient_of_the_margin():
             total += np.log(odds @ np.exp(extra) / odds[extra == 0].sum()) - 0.2 * scores[0]
         return total
 
-    forward = Pass(network, terminals, Derivations.of(lists))
+    forward = ForwardPass(network, terminals, Derivations.from_lists(lists))
     value, gradient = criteria.margin(forward, first.ravel(), costs.ravel(), 0.7, 0.2)
     assert value == pytest.approx(loss(widened(network)), abs=5e-3)
     assert_gradient(gradient, widened(network), loss)
@@ -137,18 +139,18 @@ def test_the_gradient_of_the_margin():
 def test_the_gradient_under_dropout(kind):
     network = network_of(kind)
     terminals = terminals_of(network.model)
-    derivations = Derivations.of(listed(network, terminals, 1))
+    derivations = Derivations.from_lists(listed(network, terminals, 1))
 
     def run(tensors):
         changed = Network(network.model, tensors, "float32")
-        return criteria.likelihood(Pass(changed, terminals, derivations, Dropout(0.3, 5)))
+        return criteria.likelihood(ForwardPass(changed, terminals, derivations, Dropout(0.3, 5)))
 
     assert_gradient(run(network.tensors)[1], network.tensors, lambda t: run(t)[0], 2e-3, 2e-2)
 
 
 def test_the_gradient_of_the_tagger():
     model, tokens = ssn_twin.random_model("gssn"), from_words(SENTENCES)
-    features, tensors = Spelling(model)(*tokens[:2]), model.file.tensors
+    features, tensors = TaggerFeatures(model)(*tokens[:2]), model.file.tensors
 
     def run(tensors):
         return Tagger(tensors, "float32").learn(features, tokens.bounds, TAGS, Dropout(0.3, 5))
@@ -187,7 +189,7 @@ def test_the_probabilities_at_each_step_sum_to_one(kind):
                 pairs[:, position] = word
                 features = np.zeros((length, 1), np.int32)
                 terminals = Terminals(bounds_of([length]), *pairs[:, :length], features)
-                forward = Pass(network, terminals, Derivations.of([[decisions]]))
+                forward = ForwardPass(network, terminals, Derivations.from_lists([[decisions]]))
                 total += np.exp(forward.structure + forward.prediction)[forward.trie.paths[step]]
         assert total == pytest.approx(1, abs=1e-4)
 
@@ -207,7 +209,7 @@ def test_search_gives_trees_the_scores_that_they_have_alone(kind, precision, see
     assert found == sorted(found, key=lambda pair: -pair[0])
     assert len({tuple(decisions) for _, decisions in found}) == min(beam, 3)
     for score, decisions in found:
-        alone = Pass(network, terminals, Derivations.of([[decisions]])).scores()
+        alone = ForwardPass(network, terminals, Derivations.from_lists([[decisions]])).scores()
         # In int8 the two round differently: the search gives a step's four links one scale.
         error = 1e-5 if precision == "float32" else 0.05
         assert score == pytest.approx(alone[0], abs=error * len(decisions))
@@ -218,7 +220,9 @@ def test_a_wide_beam_finds_the_best_derivations(kind):
     network = network_of(kind)
     terminals = terminals_of(network.model, [["owl", "sees"]], [0, 1])
     every = list(ssn_twin.all_derivations(2, 4))
-    scores = np.sort(Pass(network, terminals, Derivations.of([every])).scores())[::-1]
+    scores = np.sort(ForwardPass(network, terminals, Derivations.from_lists([every])).scores())[
+        ::-1
+    ]
     (found,) = network.search(terminals, 256, 5)
     assert [score for score, _ in found] == pytest.approx(scores[:5], abs=1e-4)
 

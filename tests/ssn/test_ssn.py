@@ -58,10 +58,6 @@ def reranked():
     return fastrnn.load(reranker=True)
 
 
-def call(*arguments, text=None):
-    return invoke(*arguments, stdin=text)
-
-
 def spans_of(tree):
     return {(node.start, node.end) for node in tree.subtrees() if node.word is None}
 
@@ -71,10 +67,11 @@ def ssn_score(model, tree):
     return SsnEngine(SsnModel(read_model(model)), 5, False).scores(request_of(forest), forest)[0]
 
 
+@pytest.mark.slow
 def test_the_three_recipes_learn_from_the_sample(tmp_path, sample):
     def train(recipe, *more):
         path, log = tmp_path / recipe, tmp_path / f"{recipe}.log"
-        result = call("train", "--recipe", recipe, "--passes", 4, "-o", path, "--log", log, *more)
+        result = invoke("train", "--recipe", recipe, "--passes", 4, "-o", path, "--log", log, *more)
         assert result.exit_code == 0, result.output
         losses = [json.loads(line)["loss"] for line in log.read_text().splitlines()]
         assert losses[-1] < losses[0]
@@ -164,7 +161,7 @@ def test_files_of_format_1_open_and_parse(path):
     wanted = "(TOP (S (NP (DT the) (NN owl)) (VP (VBZ sees) (NP (DT a) (NN moth))) (. .)))"
     for exact in (False, True):
         assert str(fastrnn.load(path, exact=exact).parse("the owl sees a moth.")) == wanted
-    assert "tagger=own" in call("info", path).stdout
+    assert "tagger=own" in invoke("info", path).stdout
 
 
 def test_nbest_is_distinct_ordered_and_scored_as_each_tree_is_alone(ssn, file):
@@ -225,7 +222,7 @@ def test_what_an_ssn_cannot_do_is_refused_by_name(file, ssn):
 
 
 @pytest.mark.parametrize("gap", [0, 1e-6, 3])
-def test_reranking_adds_the_weighted_score_to_the_hopeful_trees(en, file, gap):
+def test_reranking_adds_the_weighted_score_to_the_unpruned_trees(en, file, gap):
     ssn, request = read_model(file), Request(ENGLISH.tokenize_strings([SENTENCE]))
     ssn.settings |= {"rerank_weight": 2.0, "rerank_list": 12, "rerank_gap": gap}
     reranked = Parser(Pipeline(read_model("en"), Options(reranker=ssn)))
@@ -263,7 +260,7 @@ def test_an_ssn_s_own_score_counts_as_much_as_its_reranker_says(file, ssn, weigh
 
 def test_a_reranker_for_another_treebank_is_refused_before_parsing(tmp_path):
     fastrnn.train(FOREIGN, recipe="gssn", **QUICK).save(tmp_path / "foreign")
-    result = call("parse", "--reranker", tmp_path / "foreign", text=SENTENCE)
+    result = invoke("parse", "--reranker", tmp_path / "foreign", stdin=SENTENCE)
     assert (result.exit_code, result.stdout) == (1, "")
     assert "label sets do not match" in result.stderr
     with pytest.raises(InputError, match="label sets do not match"):
@@ -280,9 +277,9 @@ def test_a_pickle_outlives_the_reranker_s_file(tmp_path, ssn, reranked):
 
 def test_the_command_line(file, ssn, reranked):
     text = f"{SENTENCE}\n\n"
-    assert call("parse", "--model", file, text=text).stdout == f"{ssn.parse(SENTENCE)}\n\n"
-    assert call("parse", "--rerank", text=text).stdout == f"{reranked.parse(SENTENCE)}\n\n"
-    tagged = call("parse", "--model", file, "--input", "tagged", text="the/NN of/VBZ").stdout
+    assert invoke("parse", "--model", file, stdin=text).stdout == f"{ssn.parse(SENTENCE)}\n\n"
+    assert invoke("parse", "--rerank", stdin=text).stdout == f"{reranked.parse(SENTENCE)}\n\n"
+    tagged = invoke("parse", "--model", file, "--input", "tagged", stdin="the/NN of/VBZ").stdout
     assert Tree.from_string(tagged).pos() == [("the", "NN"), ("of", "VBZ")]
 
 

@@ -13,13 +13,13 @@ from fastrnn.ssn.transitions import (
     PROJECT,
     SHIFT,
     Derivations,
-    Labels,
+    LabelSet,
     Trie,
     frequent_chains,
 )
 from fastrnn.tree import forest_of, make_tree, phrases_of
 
-LABELS = Labels(ssn_twin.CHAINS, conditional=False)
+LABELS = LabelSet(ssn_twin.CHAINS, conditional=False)
 NP, VP, S, S_VP = range(PROJECT, PROJECT + 4)
 
 
@@ -34,7 +34,7 @@ def spelled(labels, derivations):
 
 def assert_round_trip(given_trees, least):
     forest = forest_of(given_trees)
-    labels = Labels(frequent_chains(forest, least), conditional=False)
+    labels = LabelSet(frequent_chains(forest, least), conditional=False)
     derivations = labels.derive(forest)
     # Merging checks that every decision is legal.
     labels.rules.merge(*derivations, forest.token_bounds)
@@ -83,7 +83,7 @@ def test_every_tree_of_a_treebank_comes_back(shared, corpus):
 def test_a_tree_has_only_one_legal_derivation():
     every = list(ssn_twin.all_derivations(3, 3))
     assert len(every) > 1000
-    found = spelled(LABELS, Derivations.of([every]))
+    found = spelled(LABELS, Derivations.from_lists([every]))
     forest = forest_of([make_tree([*"abc"], [*"NNN"], [("TOP", 0, 3), *x]) for x in found])
     assert np.array_equal(LABELS.derive(forest).decisions, np.concatenate(every))
 
@@ -91,12 +91,12 @@ def test_a_tree_has_only_one_legal_derivation():
 @pytest.mark.parametrize("decisions", [[ATTACH], [SHIFT, SHIFT, MODIFY], [SHIFT, S_VP + 1], [-1]])
 def test_decisions_that_spell_no_tree_are_refused(decisions):
     with pytest.raises(ValueError, match="not legal"):
-        LABELS.phrases(Derivations.of([[decisions]]))
+        LABELS.phrases(Derivations.from_lists([[decisions]]))
 
 
 def test_a_trie_holds_each_prefix_once_and_knows_what_is_legal():
     every = list(ssn_twin.all_derivations(2, 3))
-    derivations = Derivations.of([every])
+    derivations = Derivations.from_lists([every])
     trie = Trie(*LABELS.rules.merge(*derivations, np.array([0, 2], np.int32)))
     prefixes = [tuple(own[:size]) for own in every for size in range(len(own))]
     states = dict(zip(prefixes, trie.sources[trie.paths].tolist(), strict=True))
@@ -118,10 +118,12 @@ def test_a_trie_holds_each_prefix_once_and_knows_what_is_legal():
 )
 def test_illegal_derivations_are_refused(decisions):
     with pytest.raises(ValueError, match="not legal"):
-        LABELS.rules.merge(*Derivations.of([[decisions]]), np.array([0, 1], np.int32))
+        LABELS.rules.merge(*Derivations.from_lists([[decisions]]), np.array([0, 1], np.int32))
 
 
 def test_selecting_sentences():
-    chosen, rows = Derivations.of([[[1], [2, 3]], [[4]], [[5, 6], [7]]]).select(np.array([2, 0]))
+    chosen, rows = Derivations.from_lists([[[1], [2, 3]], [[4]], [[5, 6], [7]]]).select(
+        np.array([2, 0])
+    )
     assert [x.tolist() for x in chosen] == [[5, 6, 7, 1, 2, 3], [0, 2, 3, 4, 6], [0, 0, 1, 1]]
     assert rows.tolist() == [3, 4, 0, 1]

@@ -1,4 +1,4 @@
-"""The SSN that training starts from: a new one for the trees, or a given one."""
+"""The vocabularies and initial weights of an SSN."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from fastrnn.ssn.transitions import frequent_chains
 from fastrnn.text._words import keys_of
 from fastrnn.training.learner import Job, request_of
 
-# `en` tags for a treebank if it gets this share right in so many sentences.
+# `en` is used as the tagger if it is this accurate on a sample of this many sentences.
 LEAST_ACCURACY, SENTENCES_TRIED = 0.85, 200
 
 
@@ -31,7 +31,7 @@ def _tagger_for(trees: Forest) -> str:
 
 
 def known_pairs(pairs: Counter[tuple[str, str]], a: Architecture) -> list[tuple[str, str]]:
-    """The (tag, word) pairs that the network knows by name, commonest first.
+    """The (tag, word) pairs in the network's vocabulary, commonest first.
 
     The rest are their tag's unknown word. While that has too few instances to be learned, the
     tag's rarest word joins it: Henderson (2004), footnote 5.
@@ -83,7 +83,7 @@ def _random_tensor(name: str, shape: tuple[int, ...], rng: np.random.Generator) 
 def new_model(kind: str, job: Job, word_ids: Ints, words: list[str]) -> Model:
     """Random weights, with a row for the frequent words, the tags and the labels of the trees.
 
-    `word_ids` has each token's place in `words`.
+    `word_ids` has each token's index in `words`.
     """
     a: Architecture = job.settings[Architecture]
     if a.tagger == "auto":
@@ -100,22 +100,24 @@ def with_random_weights(model: Model, seed: int) -> Model:
     return replace(model, tensors=tensors, provenance={})
 
 
-def fitting_trees(start: SsnModel, job: Job) -> Forest:
-    """The trees whose labels and tags a given model has: training adds none to it."""
+def compatible_trees(start: SsnModel, job: Job) -> Forest:
+    """The trees whose labels and tags are all known to a model, since training adds none."""
     trees = job.trees
     has_label = trees.named(start.labels.plain.__contains__)
     phrases = np.flatnonzero(~has_label[trees.labels] & (trees.parents >= 0))
     tokens = np.flatnonzero((start.tag_rows(trees.names) < 0)[trees.tags])
-    unfit = np.union1d(
+    incompatible = np.union1d(
         trees.phrase_bounds.searchsorted(phrases, "right") - 1,
         trees.token_bounds.searchsorted(tokens, "right") - 1,
     )
-    if not len(unfit):
+    if not len(incompatible):
         return trees
     lacking = Counter(np.append(trees.labels[phrases], trees.tags[tokens]).tolist())
     names = ", ".join(trees.names[name] for name, _ in lacking.most_common(5))
-    cause = f"{len(unfit):,} trees have labels that {start.file.source} lacks, such as {names}"
-    if 2 * len(unfit) > len(trees):
+    cause = (
+        f"{len(incompatible):,} trees have labels that {start.file.source} lacks, such as {names}"
+    )
+    if 2 * len(incompatible) > len(trees):
         raise InputError(f"the label sets do not match: {cause}")
     job.say(f"warning: {cause}; they are left out")
-    return trees.take(np.delete(np.arange(len(trees)), unfit))
+    return trees.take(np.delete(np.arange(len(trees)), incompatible))

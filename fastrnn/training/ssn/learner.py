@@ -20,16 +20,16 @@ from fastrnn.ssn.model import (
     SsnModel,
     Terminals,
 )
-from fastrnn.ssn.network import Dropout, Network, Pass
-from fastrnn.ssn.tagger import Spelling, Tagger
+from fastrnn.ssn.network import Dropout, ForwardPass, Network
+from fastrnn.ssn.tagger import Tagger, TaggerFeatures
 from fastrnn.text.request import from_words
 from fastrnn.training.learner import Data, Indices, Job, Learner, Recipe
 from fastrnn.training.optimizer import Schedule
-from fastrnn.training.ssn.initial import fitting_trees, new_model
+from fastrnn.training.ssn.initial import compatible_trees, new_model
 
 
 @dataclass(frozen=True)
-class Fitting:
+class CommonSettings:
     """The settings that every SSN recipe has."""
 
     dropout: float = setting(0.1, "share of word and output units dropped in training", 0, 0.95)
@@ -37,14 +37,14 @@ class Fitting:
 
 
 class GenerativeLearner(Learner):
-    """Maximises the probability of the right derivations, and trains any tagger beside them."""
+    """Maximises the probability of the gold derivations, and trains any tagger beside them."""
 
     kind = GENERATIVE
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
-        self.fitting: Fitting = job.settings[Fitting]
-        self.trees = trees = fitting_trees(SsnModel(job.start), job) if job.start else job.trees
+        self.common: CommonSettings = job.settings[CommonSettings]
+        self.trees = trees = compatible_trees(SsnModel(job.start), job) if job.start else job.trees
         self.words, words = trees.word_ids()
         model = job.start or new_model(self.kind, job, self.words, words)
         self.model = Model(
@@ -52,7 +52,7 @@ class GenerativeLearner(Learner):
             model.settings | asdict(job.settings[Reranking]),
             model.vocabularies,
             {name: tensor.copy() for name, tensor in model.tensors.items()},
-            compact=[name for name in TABLES if name in model.tensors and self.fitting.compact],
+            compact=[name for name in TABLES if name in model.tensors and self.common.compact],
         )
         self.ssn = ssn = SsnModel(self.model)
         self.derivations = ssn.labels.derive(trees)
@@ -61,37 +61,41 @@ class GenerativeLearner(Learner):
         distinct = from_words([words])[:2]
         rows, features = ssn.lexicon.look_up(*distinct)
         self.features = features[rows]
-        self.spellings = Spelling(ssn)(*distinct) if ssn.architecture.tagger == "own" else None
+        self.tagger_features = (
+            TaggerFeatures(ssn)(*distinct) if ssn.architecture.tagger == "own" else None
+        )
         self.network = Network(ssn, self.model.tensors, job.settings[Schedule].precision)
 
     def begin_step(self, pool: Executor) -> None:
-        """The weights have changed. A step's shards share them, so each is packed once."""
+        """Rebuild the network, so that the new weights are packed once for all of a step."""
         self.network = Network(self.ssn, self.model.tensors, self.network.precision)
 
     def _terminals(self, sentences: Indices) -> tuple[Terminals, Ints]:
-        """Some sentences, and their words."""
+        """The terminals of some sentences, and the word id of each token."""
         tokens = runs(self.bounds[sentences], self.lengths[sentences])
         words, bounds = self.words[tokens], bounds_of(self.lengths[sentences])
         return self.ssn.terminals(self.features[words], self.tags[tokens], bounds), words
 
-    def _criterion(self, forward: Pass, rows: Indices) -> tuple[float, Gradient]:
-        """`rows` are the places in `derivations` of those that `forward` holds."""
+    def _criterion(self, forward: ForwardPass, rows: Indices) -> tuple[float, Gradient]:
+        """The loss and its gradient. `forward` holds these `rows` of `self.derivations`."""
         return criteria.likelihood(forward)
 
     def gradient(self, examples: Indices, rng: np.random.Generator) -> tuple[float, Gradient]:
-        dropout = Dropout(self.fitting.dropout, int(rng.integers(1 << 32)))
+        dropout = Dropout(self.common.dropout, int(rng.integers(1 << 32)))
         terminals, words = self._terminals(examples)
         derivations, rows = self.derivations.select(examples)
-        loss, gradient = self._criterion(Pass(self.network, terminals, derivations, dropout), rows)
-        if self.spellings is not None:
+        loss, gradient = self._criterion(
+            ForwardPass(self.network, terminals, derivations, dropout), rows
+        )
+        if self.tagger_features is not None:
             tagger = Tagger(self.model.tensors, self.network.precision)
-            extra, more = tagger.learn(self.spellings[words], *terminals[:2], dropout)
+            extra, more = tagger.learn(self.tagger_features[words], *terminals[:2], dropout)
             loss, gradient = loss + extra, gradient | more
         return loss, gradient
 
 
 class ConditionalLearner(GenerativeLearner):
-    """The same criterion for the model that looks ahead and predicts no words."""
+    """The same criterion for the model that has a lookahead and predicts no words: the DSSN."""
 
     kind = CONDITIONAL
 
@@ -102,7 +106,7 @@ _SCHEDULE = Schedule(
 
 GSSN = Recipe(
     GenerativeLearner,
-    (Architecture(), Fitting(), Reranking(), _SCHEDULE, Data()),
+    (Architecture(), CommonSettings(), Reranking(), _SCHEDULE, Data()),
     GENERATIVE,
     Architecture,
     fine_tuning={"rate": 0.0005, "warm_up": 10},

@@ -20,7 +20,7 @@ from fastrnn.pipeline import SSN_BEAM, SSN_KINDS, Options, reranker_for
 from fastrnn.ssn import criteria
 from fastrnn.ssn.engine import SsnEngine, sentence_tags
 from fastrnn.ssn.model import SsnModel
-from fastrnn.ssn.network import Doubles, Pass
+from fastrnn.ssn.network import Doubles, ForwardPass
 from fastrnn.ssn.reranking import best_of
 from fastrnn.ssn.transitions import Derivations
 from fastrnn.training.learner import Data, Indices, Job, in_chunks, request_of
@@ -28,7 +28,7 @@ from fastrnn.training.ssn.initial import with_random_weights
 from fastrnn.training.ssn.learner import GSSN, GenerativeLearner
 from fastrnn.treebanks import evaluate
 
-SEARCHED_TOGETHER = 256
+CHUNK_SENTENCES = 256
 # The values of `rerank_weight` that are tried on dev.
 WEIGHTS = (0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1.0, 1.25, 1.5, 2.0, 3.0)
 
@@ -50,7 +50,7 @@ class Retraining:
 
 
 class Lists(NamedTuple):
-    """For each sentence its right derivation, and then the first parser's other ones."""
+    """For each sentence its gold derivation, and then the first parser's other ones."""
 
     derivations: Derivations
     first_scores: Doubles  # shape (derivations,): a chart parser's; -inf if it missed the tree
@@ -61,7 +61,7 @@ class Lists(NamedTuple):
 def _second_network(job: Job, first: Model) -> Model:
     """A generative network that is trained as `first` was, from another seed.
 
-    A copy of `first` would share the errors that it is meant to mend.
+    A copy of `first` would share the errors that it is meant to correct.
     """
     origin = first.provenance
     while isinstance(origin.get("from"), dict):
@@ -77,7 +77,7 @@ def _second_network(job: Job, first: Model) -> Model:
 
 
 def _are_equal(some: Derivations, others: Derivations) -> NDArray[np.bool_]:
-    """Shape (derivations,): whether each of `some` is the one of `others` at its owner's place."""
+    """Shape (derivations,): whether each of `some` equals `others[its owner]`."""
     own, wanted = (
         [x.decisions[a:b].tobytes() for a, b in pairwise(x.bounds.tolist())] for x in (some, others)
     )
@@ -85,7 +85,7 @@ def _are_equal(some: Derivations, others: Derivations) -> NDArray[np.bool_]:
 
 
 class RetrainingLearner(GenerativeLearner):
-    """Teaches a generative model to prefer the right parse to a first parser's best wrong ones."""
+    """Trains the DGSSN, which learns to prefer the gold parse to a first parser's wrong ones."""
 
     def __init__(self, job: Job) -> None:
         assert job.start is not None
@@ -96,12 +96,12 @@ class RetrainingLearner(GenerativeLearner):
         elif self.settings.second_network:
             job = replace(job, start=_second_network(job, first))
         super().__init__(job)
-        self.spellings = None  # the tagger stays as it is
+        self.tagger_features = None  # the tagger stays as it is
         self.is_copy, self.after_ssn = first is job.start, first.kind in SSN_KINDS
         options = Options(beam=self.settings.parses if self.after_ssn else None)
         self.reranker = reranker_for(first, self.model, options)
         job.say(f"Finding the best {self.settings.parses} parses of each sentence.")
-        chunks = enumerate(in_chunks(self.trees, SEARCHED_TOGETHER))
+        chunks = enumerate(in_chunks(self.trees, CHUNK_SENTENCES))
         parts = list(ordered_map(lambda pair: self._lists(*pair), chunks, job.threads))
         self.derivations = Derivations.concatenate([part.derivations for part in parts])
         self.first_scores = np.concatenate([part.first_scores for part in parts])
@@ -114,30 +114,30 @@ class RetrainingLearner(GenerativeLearner):
         request = request_of(gold, with_tags=self.after_ssn)
         found = self.reranker.candidates(request, self.settings.parses)
         assert found.owners is not None and found.scores is not None
-        right, parses = self.ssn.labels.derive(gold), self.ssn.labels.derive(found)
+        oracle, parses = self.ssn.labels.derive(gold), self.ssn.labels.derive(found)
         parses = parses._replace(owners=found.owners)
-        # An SSN has learned these trees, so its scores for them are too good to lean on. Without
-        # them, the right tree can join every list.
-        is_right, scores = _are_equal(parses, right), found.scores * (not self.after_ssn)
-        right_scores = np.full(len(gold), 0 if self.after_ssn else -np.inf)
-        right_scores[found.owners[is_right]] = scores[is_right]
+        # An SSN has learned these trees, so its scores for them are too optimistic. Without
+        # them, the gold tree can join every list.
+        is_gold, scores = _are_equal(parses, oracle), found.scores * (not self.after_ssn)
+        gold_scores = np.full(len(gold), 0 if self.after_ssn else -np.inf)
+        gold_scores[found.owners[is_gold]] = scores[is_gold]
         errors = np.zeros(len(found))
         if self.settings.loss == "margin":
             whole = self.job.settings[Data].function_tags
             counts = count(gold.take(found.owners), found, function_tags=whole).tallies
             errors[:] = [row.gold + row.predicted - 2 * row.matched for row in counts]
-        both = Derivations.concatenate([right, parses])
+        both = Derivations.concatenate([oracle, parses])
         rows = np.argsort(both.owners, kind="stable")
-        rows = rows[np.append(np.ones(len(gold), bool), ~is_right)[rows]]
+        rows = rows[np.append(np.ones(len(gold), bool), ~is_gold)[rows]]
         both, tags = both.take(rows), sentence_tags(found)
         return Lists(
-            both._replace(owners=both.owners + np.int32(chunk * SEARCHED_TOGETHER)),
-            np.append(right_scores, scores)[rows],
+            both._replace(owners=both.owners + np.int32(chunk * CHUNK_SENTENCES)),
+            np.append(gold_scores, scores)[rows],
             np.append(np.zeros(len(gold)), errors)[rows],
             self.ssn.tag_rows(tags.names).clip(0)[tags.ids],
         )
 
-    def _criterion(self, forward: Pass, rows: Indices) -> tuple[float, Gradient]:
+    def _criterion(self, forward: ForwardPass, rows: Indices) -> tuple[float, Gradient]:
         s = self.settings
         if s.loss == "conditional":
             return criteria.conditional(forward, s.rivals, s.whole_gradient)
