@@ -46,7 +46,7 @@ class Pattern(Query):
         return self._matches(batches_of(trees))
 
     def _matches(self, batches: Iterable[list[Tree]]) -> Iterator[Match]:
-        names, before = self._searcher.program.names, 0
+        names, before = self._searcher.programs[0].names, 0
         for trees in batches:
             for tree, places in self._places(forest_of(trees), unique=False, before=before):
                 node, *named = (place and node_within(trees[tree], *place) for place in places)

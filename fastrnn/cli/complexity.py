@@ -25,10 +25,9 @@ def command(
     reading: Reading, style: str, output: str | None, model: str, threads: int | None
 ) -> None:
     """Measure each document's syntactic complexity, as Lu's (2010) L2SCA does."""
-    from fastrnn.io.writers.measures import count_documents, measure_lines
+    from fastrnn.io.writers.measures import MeasureWriter
 
     parsing = reading.needs_parser
     with corpus_run(reading, output, models=[model] * parsing) as run:
         pipeline = open_pipeline(model, False, None) if parsing else None
-        for lines in measure_lines(run.map(count_documents, pipeline, threads, clean=True), style):
-            run.write(lines)
+        run.write_all(MeasureWriter(style), pipeline, threads, clean=True)

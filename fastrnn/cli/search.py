@@ -9,21 +9,16 @@ from typing import TYPE_CHECKING
 import click
 
 from fastrnn.cli.model_options import model_option, open_pipeline, threads_option
-from fastrnn.cli.reading import Run, corpus_run, read_options
-from fastrnn.errors import InputError
+from fastrnn.cli.reading import corpus_run, read_options
 
 if TYPE_CHECKING:
-    from fastrnn.io.documents import ParsedBatch
     from fastrnn.io.sources import Reading
-    from fastrnn.syntax.search import Search
-    from fastrnn.syntax.symbols import Symbols
 
-_MOST_REFUSALS = 10
 _STARTS_WITH_TAG = r"^(?=-[A-Z]+-(?![\w-]|\.\w))"
 
 
 class _Command(click.Command):
-    """Takes a pattern that starts with a tag such as -NONE- for what it is, and not for options."""
+    """A command that reads an argument such as `-NONE- > NP` as a pattern, and not as options."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         return super().parse_args(ctx, [re.sub(_STARTS_WITH_TAG, " ", x) for x in args])
@@ -65,49 +60,20 @@ def command(
     from fastrnn.io.writers.matches import BRACKETS, COLOUR, MatchWriter
     from fastrnn.syntax.grammar import PatternError
     from fastrnn.syntax.search import Searcher
-    from fastrnn.syntax.symbols import Symbols, Vocabulary
     from fastrnn.syntax.unused import UnusedLabels
 
     try:
         searcher = Searcher(re.sub("^ (?=-)", "", pattern))
     except PatternError as error:
         raise click.UsageError(str(error)) from None
-    vocabulary = Vocabulary()
-
-    def search(batch: ParsedBatch) -> tuple[ParsedBatch, Symbols, Search]:
-        symbols = Symbols(batch.forest, vocabulary)
-        found = searcher.search(symbols, unique=unique)
-        found.counts[batch.forest.lengths == 0] = 0  # A blank line is no sentence.
-        return batch, symbols, found
-
-    parsing = reading.needs_parser
+    unused, parsing = UnusedLabels(searcher), reading.needs_parser
     with corpus_run(reading, output, models=[model] * parsing) as run:
-        pipeline = None
-        if parsing:
-            pipeline = open_pipeline(model, False, None, function_tags=function_tags)
+        pipeline = (
+            open_pipeline(model, False, None, function_tags=function_tags) if parsing else None
+        )
         marks = COLOUR if run.on_screen and not os.environ.get("NO_COLOR") else BRACKETS
-        writer = MatchWriter(style, searcher.program.names, marks)
-        unused, total, refused = UnusedLabels(searcher.program), 0, 0
-        run.write(b"" if count else writer.head())
-        for batch, symbols, found in run.map(search, pipeline, threads):
-            refused = _report_refusals(run, batch, found, refused)
-            unused.see(symbols)
-            total += int(found.counts.sum())
-            for lines in () if count else writer.render(batch, found):
-                run.write(lines)
-        run.write(b"%d\n" % total if count and not refused else b"")
+        style = "count" if count else style
+        writer = MatchWriter(searcher, style, unique=unique, marks=marks, refuse=run.refuse)
+        run.write_all(writer, pipeline, threads)
         for warning in unused.warnings(may_add_functions=parsing and not function_tags):
             run.bar.say(f"warning: {warning}")
-
-
-def _report_refusals(run: Run, batch: ParsedBatch, found: Search, before: int) -> int:
-    """Name each refused tree, and return how many there have been. Too many end the search."""
-    from fastrnn.syntax.search import TOO_MUCH_WORK, too_many_ways
-
-    for number, tree in enumerate(found.too_many, before + 1):
-        run.refuse(f"{batch.place(tree)}: {too_many_ways('--unique')}")
-        if number == _MOST_REFUSALS:
-            raise InputError(f"the search is stopped, as {number} trees have been refused")
-    if found.too_slow is not None:
-        raise InputError(f"{batch.place(found.too_slow)}: {TOO_MUCH_WORK}")
-    return before + len(found.too_many)

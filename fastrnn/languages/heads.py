@@ -1,18 +1,21 @@
-"""Which child heads a phrase."""
+"""Head rules, which say which child heads a phrase. Each language supplies its own table."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from functools import cache, lru_cache
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
+from importlib import import_module
+from typing import Any
 
 import numpy as np
 
-from fastrnn.base.arrays import Ints
-from fastrnn.languages.english import heads as english
-
 _CATEGORY = re.compile(r"(?s)(?:([-=|#^~_[])[^-=|#^~_[]*\1|.?)[^-=|#^~_[]*")
+
+# A rule is a list of (side, categories), tried in turn. The side, "left" or "right", is the end
+# from which the children are scanned for each category in turn. Categories joined by `|` are looked
+# for together. If no scan finds a child, the head is the child at which the last scan began.
+Rule = Sequence[tuple[str, str]]
 
 
 @lru_cache(maxsize=1 << 12)
@@ -22,68 +25,48 @@ def basic_category(label: str) -> str:
     return found[0] if found else label
 
 
-class Search(NamedTuple):
-    """One look through a phrase's children."""
+class HeadRules:
+    """A table of head rules, held as arrays so that the compiled matcher can read it too.
 
-    from_right: bool
-    categories: frozenset[str]
+    A phrase with no rule is headed by its first child. A head that follows one of `conjunctions`
+    gives way to the child before the conjunction, unless that child is one of `punctuation`.
 
+    ids: the number of each category that the rules name. Any other category has the number 0.
+    ranks: shape (ids, ids). For a phrase and a child, it is twice the number of the first scan that
+        finds the child, plus 1 if that scan is from the right. The lowest rank wins.
+    conjunctions, punctuation: shape (ids,), each 1 or 0.
+    """
 
-@cache
-def _searches(category: str) -> list[Search]:
-    """A rule's searches. The last is for no category: it only says where the last resort lies."""
-    rule = english.HEAD_RULES.get(category, english.DEFAULT_HEAD_RULE)
-    searches = [
-        Search(side == "right", frozenset(group.split("|")))
-        for side, groups in rule
-        for group in groups.split()
-    ]
-    return [*searches, Search(rule[-1][0] == "right", frozenset())]
+    def __init__(
+        self, rules: Mapping[str, Rule], conjunctions: Collection[str], punctuation: Collection[str]
+    ) -> None:
+        named = " ".join(groups for rule in rules.values() for _, groups in rule).replace("|", " ")
+        names = ["", *sorted({*rules, *named.split(), *conjunctions, *punctuation})]
+        self.ids = {name: number for number, name in enumerate(names)}
+        self.conjunctions = np.array([name in conjunctions for name in names], np.int32)
+        self.punctuation = np.array([name in punctuation for name in names], np.int32)
+        self.ranks = np.zeros((len(names), len(names)), np.int32)
+        for name, rule in rules.items():
+            scans = [(side == "right", group) for side, groups in rule for group in groups.split()]
+            row = self.ranks[self.ids[name]]
+            row[:] = 2 * len(scans) + (rule[-1][0] == "right")
+            for number, (from_right, group) in reversed(list(enumerate(scans))):
+                row[self.category_ids(group.split("|"))] = 2 * number + from_right
 
+    def category_ids(self, labels: Iterable[str]) -> list[int]:
+        """The number of each label's category."""
+        return [self.ids.get(basic_category(label), 0) for label in labels]
 
-def head_position(label: str, child_labels: Sequence[str]) -> int:
-    """The position of the head among a phrase's children, of which there must be some."""
-    category = basic_category(label)
-    children = [basic_category(child) for child in child_labels]
-    for search in _searches(category if category in english.HEAD_RULES else ""):
-        found = [at for at, child in enumerate(children) if child in search.categories]
-        if found:
-            at = found[-1] if search.from_right else found[0]
-            conjoined = at >= 2 and children[at - 1] in english.CONJUNCTIONS
-            return at - 2 if conjoined and children[at - 2] not in english.PUNCTUATION else at
-    return len(children) - 1 if search.from_right else 0
-
-
-class HeadTable(NamedTuple):
-    """The rules as arrays, for compiled code. A category that they do not name has the id 0."""
-
-    ids: dict[str, int]
-    # Shape (ids, ids): for a phrase and a child, twice the number of the search that finds the
-    # child, plus 1 if it is from the right. The lowest wins.
-    ranks: Ints
-    # Shape (ids,): the rank of the children that no search finds.
-    last_resorts: Ints
-    conjunctions: Ints  # shape (ids,): 1 or 0
-    punctuation: Ints  # shape (ids,): 1 or 0
+    def head_position(self, label: str, child_labels: Sequence[str]) -> int:
+        """The position of the head among a phrase's children, of which there must be some."""
+        phrase, *children = self.category_ids([label, *child_labels])
+        row = self.ranks[phrase].tolist()
+        ranks = [row[child] for child in children]
+        lowest = min(ranks)
+        head = len(ranks) - 1 - ranks[::-1].index(lowest) if lowest % 2 else ranks.index(lowest)
+        conjoined = lowest != row[0] and head >= 2 and self.conjunctions[children[head - 1]]
+        return head - 2 if conjoined and not self.punctuation[children[head - 2]] else head
 
 
-@cache
-def head_table() -> HeadTable:
-    named = {name for rule in english.HEAD_RULES for s in _searches(rule) for name in s.categories}
-    names = [
-        "",
-        *sorted(named.union(english.HEAD_RULES, english.CONJUNCTIONS, english.PUNCTUATION)),
-    ]
-    ids = {name: number for number, name in enumerate(names)}
-    ranks = np.empty((len(ids), len(ids)), np.int32)
-    for name, row in zip(names, ranks, strict=True):
-        for number, search in reversed(list(enumerate(_searches(name)))):
-            children = [ids[child] for child in search.categories] or slice(None)
-            row[children] = 2 * number + search.from_right
-    return HeadTable(
-        ids,
-        ranks,
-        last_resorts=ranks[:, 0].copy(),
-        conjunctions=np.array([name in english.CONJUNCTIONS for name in names], np.int32),
-        punctuation=np.array([name in english.PUNCTUATION for name in names], np.int32),
-    )
+def __getattr__(name: str) -> Any:
+    return getattr(import_module("fastrnn.languages.english.heads").COLLINS, name)

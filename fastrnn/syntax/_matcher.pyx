@@ -36,13 +36,13 @@ cdef struct Capture:
 
 cdef struct State:
     Cursor cursor
-    int part  # the child step in hand, or FRESH or FINISHED
+    int part  # the current child step, or FRESH or FINISHED
     int height  # of the trail, when the step was entered
     bint begun  # whether a sealed step has been asked for a way
     int64_t product  # in a conjunction, the weight of the way so far
     int64_t listed  # how many matches had been listed when this step last gave a way
-    int64_t surveyed  # `..` and `,,`: the stamp of the tree that `horizon` is for
-    int horizon  # the last start (`..`) or the first end (`,,`) of a node that would do
+    int64_t limit_stamp  # `..` and `,,`: the stamp of the tree that `limit` is for
+    int limit  # the last start (`..`) or the first end (`,,`) of a node that satisfies it
 
 cdef enum:
     FRESH = -1
@@ -77,7 +77,7 @@ cdef class Matcher:
     cdef int *trail  # the slots of `bound` that are set, in the order in which they were
     cdef int height
     cdef int64_t *memo  # shape (rows, nodes): `stamp` in the high half, a total in the low
-    cdef int64_t stamp, most_ways, most_work, work_since_signals, listed
+    cdef int64_t stamp, max_ways, max_work, work_since_signals, listed
     cdef bint listing
     cdef bint has_names  # without any, matches are only counted and never listed
     # Where a listing stands: the tree's place in the list, the node, and whether it has matched.
@@ -91,8 +91,8 @@ cdef class Matcher:
         assert steps.shape[1] * sizeof(int) == sizeof(Step)
         assert tests.shape[1] * sizeof(int) == sizeof(Test)
         cdef int64_t[::1] states = np.zeros(steps.shape[0] * sizeof(State) // 8 + 1, np.int64)
-        cdef int64_t[::1] memo = np.zeros(program.memos * tree.most_nodes + 1, np.int64)
-        cdef int64_t[:, ::1] marks = np.zeros((program.marks, tree.most_tokens + 1), np.int64)
+        cdef int64_t[::1] memo = np.zeros(program.memos * tree.max_nodes + 1, np.int64)
+        cdef int64_t[:, ::1] marks = np.zeros((program.marks, tree.max_tokens + 1), np.int64)
         cdef int[:, ::1] slots = np.full((2, program.slots + 1), -1, np.int32)
         self.memory = steps, tests, captures, columns, states, memo, marks, slots
         self.tree, self.width, self.required = tree, columns.shape[1], program.required
@@ -106,10 +106,10 @@ cdef class Matcher:
                 self.states[step].cursor.reached = &marks[self.steps[step].marks, 0]
         self.root, self.has_names = -1, bool(program.names)
 
-    def count(self, Py_ssize_t trees, bint unique, int most_ways, int64_t most_work):
-        """The ways that each tree matches, up to `most_ways`; or, if `unique`, its nodes that do.
+    def count(self, Py_ssize_t trees, bint unique, int max_ways, int64_t max_work):
+        """The ways that each tree matches, up to `max_ways`; or, if `unique`, its nodes that do.
 
-        The first tree that takes more than `most_work` gets TOO_SLOW, and those after it 0.
+        The first tree that takes more than `max_work` gets TOO_SLOW, and those after it 0.
         Also returns a row for each node that matches: its tree, its ways and its PLACE_FIELDS.
         """
         cdef int[:, ::1] roots = np.empty((0, 2 + PLACE_FIELDS), np.int32)
@@ -118,7 +118,7 @@ cdef class Matcher:
         cdef int64_t total, ways
         cdef int node
         cdef bint too_slow = False
-        self.most_ways, self.most_work = 1 if unique else most_ways, most_work
+        self.max_ways, self.max_work = 1 if unique else max_ways, max_work
         with nogil:
             for t in range(trees):
                 if not self.has_required(t):
@@ -128,15 +128,15 @@ cdef class Matcher:
                     with gil:
                         roots = enlarged(roots[:found], 4 * found + 2 * self.tree.size)
                 total, node = 0, self.next_root(0)
-                while node < self.tree.size and (unique or total < most_ways):
+                while node < self.tree.size and (unique or total < max_ways):
                     ways = self.total(0, node)
                     if ways:
                         roots[found, 0], roots[found, 1] = t, ways
                         self.describe(node, &roots[found, 2])
                         found, total = found + 1, total + ways
                     node = self.next_root(node + 1)
-                counts[t] = total if unique else min(total, most_ways)
-                too_slow = self.tree.work > most_work
+                counts[t] = total if unique else min(total, max_ways)
+                too_slow = self.tree.work > max_work
                 if too_slow:
                     break
         if too_slow:
@@ -148,12 +148,12 @@ cdef class Matcher:
     ):
         """Go on listing the matches in `trees`, which `count` has accepted. Returns how many.
 
-        owners: shape (room,), gets each match's tree.
-        places: shape (room, 1 + names, PLACE_FIELDS), gets its node and then the named ones.
+        owners: shape (matches,), gets each match's tree.
+        places: shape (matches, 1 + names, PLACE_FIELDS), gets its node and then the named ones.
         """
         assert self.has_names
         cdef Py_ssize_t found = 0, name
-        self.most_ways, self.most_work, self.listing = 1, INT64_MAX, True
+        self.max_ways, self.max_work, self.listing = 1, INT64_MAX, True
         with nogil:
             while found < owners.shape[0] and self.place < trees.shape[0]:
                 if self.root < 0:
@@ -209,7 +209,7 @@ cdef class Matcher:
         return node
 
     cdef inline bint may_fit(self, const Test *test, int node) noexcept nogil:
-        """A quick look at a description, which most nodes fail."""
+        """Test only the label of a description, which rules out most nodes."""
         return not test.needs_label or self.label_fits(test, node)
 
     cdef inline int value(self, int node, int column) noexcept nogil:
@@ -260,16 +260,16 @@ cdef class Matcher:
     cdef inline bint has_failed(self, int step, int node) noexcept nogil:
         """Whether the total that is kept for a step at a node is 0."""
         cdef int row = self.steps[step].memo
-        return row >= 0 and self.memo[row * self.tree.most_nodes + node] == self.stamp << 32
+        return row >= 0 and self.memo[row * self.tree.max_nodes + node] == self.stamp << 32
 
     cdef int64_t total(self, int step, int node) noexcept nogil:
         """The ways in which a step holds of a node, as far as they matter. Binds nothing."""
         cdef int64_t *memo = NULL
         if self.steps[step].memo >= 0:
-            memo = &self.memo[self.steps[step].memo * self.tree.most_nodes + node]
+            memo = &self.memo[self.steps[step].memo * self.tree.max_nodes + node]
             if memo[0] >> 32 == self.stamp:
                 return <int>memo[0]
-        cdef int64_t total = 0, weight = 1, most = 1 if self.steps[step].once else self.most_ways
+        cdef int64_t total = 0, weight = 1, most = 1 if self.steps[step].once else self.max_ways
         cdef bint listing = self.listing
         self.listing = False
         self.enter(step, node)
@@ -308,7 +308,7 @@ cdef class Matcher:
         cdef State *state = &self.states[number]
         cdef int64_t weight
         self.tree.work += WORK_OF_A_STEP
-        if self.tree.work > self.most_work or state.part == FINISHED:
+        if self.tree.work > self.max_work or state.part == FINISHED:
             self.undo(state.height)
             return 0
         if step.kind == RELATED:
@@ -337,10 +337,10 @@ cdef class Matcher:
         cdef const Test *test = &self.tests[step.test]
         cdef int64_t weight = self.next_way(step.child) if at.node >= 0 and step.child >= 0 else 0
         if at.node < 0 and step.independent and step.relation in (Relation.LATER, Relation.EARLIER):
-            if self.is_past_horizon(step, state):
+            if self.has_no_candidate(step, state):
                 return 0
             # A listing would have to find the node, so counting must take as long to bound it.
-            if step.sealed and (step.once or self.most_ways == 1) and not self.has_names:
+            if step.sealed and (step.once or self.max_ways == 1) and not self.has_names:
                 state.part = FINISHED
                 return 1
         while not weight:
@@ -350,7 +350,7 @@ cdef class Matcher:
                 at.node = self.next_descendant(test, at)
             else:
                 at.node = next_related(self.tree, <Relation>step.relation, step.number, at)
-            if at.node < 0 or self.tree.work > self.most_work:
+            if at.node < 0 or self.tree.work > self.max_work:
                 return 0
             if step.chain >= 0:
                 at.passable = self.fits(&self.tests[step.chain], at.node)
@@ -374,26 +374,26 @@ cdef class Matcher:
         self.tree.work += node - first
         return node if node < end else -1
 
-    cdef bint is_past_horizon(self, const Step *step, State *state) noexcept nogil:
+    cdef bint has_no_candidate(self, const Step *step, State *state) noexcept nogil:
         """Whether `..` or `,,` fails. One look through the tree settles it for every node."""
         cdef const Node *nodes = self.tree.nodes
         cdef bint later = step.relation == Relation.LATER
         cdef int i, node
         if self.tree.size == 1:  # A root with no words is not before or after itself.
             return True
-        if state.surveyed != self.stamp:
-            state.surveyed, state.horizon = self.stamp, 0 if later else nodes[0].end
+        if state.limit_stamp != self.stamp:
+            state.limit_stamp, state.limit = self.stamp, 0 if later else nodes[0].end
             self.tree.work += self.tree.size
             for i in range(self.tree.size):
                 node = self.tree.size - 1 - i if later else i
-                if later and nodes[node].start > state.horizon and self.would_do(step, node):
-                    state.horizon = nodes[node].start
-                elif not later and nodes[node].end < state.horizon and self.would_do(step, node):
-                    state.horizon = nodes[node].end
+                if later and nodes[node].start > state.limit and self.satisfies(step, node):
+                    state.limit = nodes[node].start
+                elif not later and nodes[node].end < state.limit and self.satisfies(step, node):
+                    state.limit = nodes[node].end
         node = state.cursor.origin
-        return nodes[node].end > state.horizon if later else nodes[node].start < state.horizon
+        return nodes[node].end > state.limit if later else nodes[node].start < state.limit
 
-    cdef bint would_do(self, const Step *step, int node) noexcept nogil:
+    cdef bint satisfies(self, const Step *step, int node) noexcept nogil:
         """Whether a node fits a step's description and condition. Binds nothing."""
         cdef int height = self.height
         cdef bint found = self.fits(&self.tests[step.test], node)
@@ -418,7 +418,7 @@ cdef class Matcher:
                 state.part = part.earlier
                 continue
             if part.earlier >= 0:
-                weight = min(weight * self.states[part.earlier].product, self.most_ways)
+                weight = min(weight * self.states[part.earlier].product, self.max_ways)
             if part.later < 0:
                 return weight
             self.states[state.part].product = weight

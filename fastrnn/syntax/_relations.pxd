@@ -53,7 +53,7 @@ cdef struct Cursor:
     int node  # the last one given, or -1 before the first
     bint passable  # whether a chain may go on through `node`
     int ancestor, sister  # `..` and `,,`: the sister of an ancestor that is being gone through
-    int boundary, furthest  # `.+` and `,+`: the token boundary in hand, and the last one reached
+    int boundary, furthest  # `.+` and `,+`: the current token boundary, and the last reached
     int64_t *reached  # shape (tokens + 1,): holds `stamp` at each boundary that has been reached
     int64_t stamp
 
@@ -63,12 +63,12 @@ cdef class NodeTable:
     cdef int size
     cdef int *words  # each token's word node
     cdef int64_t work  # nodes looked at since the tree was loaded
-    cdef readonly Py_ssize_t most_nodes, most_tokens
+    cdef readonly Py_ssize_t max_nodes, max_tokens
 
     cdef object memory
     cdef const int[::1] token_bounds, phrase_bounds, labels, starts, ends, tags
     cdef int names
-    cdef const int[::1] categories, last_resorts, conjunctions, punctuation
+    cdef const int[::1] categories, conjunctions, punctuation
     cdef const int[:, ::1] ranks
 
     cdef bint has_any(self, Py_ssize_t tree, const int *column, Py_ssize_t stride) noexcept nogil

@@ -1,7 +1,7 @@
 from enum import IntEnum
 
-from fastrnn.base.arrays import Ints
 from fastrnn.forest.forest import Forest
+from fastrnn.languages.heads import HeadRules
 
 class Relation(IntEnum):
     SAME = ...
@@ -40,4 +40,4 @@ class Line(IntEnum):
     HEAD_CHILDREN = ...
 
 class NodeTable:
-    def __init__(self, forest: Forest, categories: Ints | None) -> None: ...
+    def __init__(self, forest: Forest, head_rules: HeadRules | None) -> None: ...

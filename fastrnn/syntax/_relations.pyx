@@ -5,33 +5,29 @@ A walk gives its nodes in the order that Tregex does, and keeps its place in a `
 
 import numpy as np
 
-from fastrnn.languages.heads import head_table
-
 
 cdef class NodeTable:
-    """Room for any one tree of `forest`.
+    """A buffer that holds one tree of `forest` at a time, as linked nodes.
 
-    The symbols are its names and then its tokens.
-
-    categories: shape (symbols,), the ids of `head_table`; None if no head will be asked for.
+    A node's symbol indexes the forest's names, and after them its tokens. `head_rules` is a
+    `HeadRules`, or None if no head will be asked for.
     """
 
-    def __init__(self, forest, categories):
+    def __init__(self, forest, head_rules):
         self.token_bounds, self.phrase_bounds = forest.token_bounds, forest.phrase_bounds
         self.labels, self.starts, self.ends = forest.labels, forest.starts, forest.ends
         self.tags, self.names = forest.tags, len(forest.names)
         tokens, phrases = np.diff(forest.token_bounds), np.diff(forest.phrase_bounds)
-        self.most_tokens = tokens.max(initial=1)
-        self.most_nodes = (2 * tokens + phrases).max(initial=1)
-        cdef int[::1] nodes = np.empty(self.most_nodes * sizeof(Node) // sizeof(int), np.int32)
-        cdef int[::1] words = np.empty(self.most_tokens, np.int32)
+        self.max_tokens = tokens.max(initial=1)
+        self.max_nodes = (2 * tokens + phrases).max(initial=1)
+        cdef int[::1] nodes = np.empty(self.max_nodes * sizeof(Node) // sizeof(int), np.int32)
+        cdef int[::1] words = np.empty(self.max_tokens, np.int32)
         self.memory = nodes, words
         self.nodes, self.words = <Node *>&nodes[0], &words[0]
-        if categories is not None:
-            table = head_table()
-            self.categories, self.ranks = categories, table.ranks
-            self.last_resorts = table.last_resorts
-            self.conjunctions, self.punctuation = table.conjunctions, table.punctuation
+        if head_rules is not None:
+            self.categories = np.array(head_rules.category_ids(forest.names), np.int32)
+            self.ranks, self.conjunctions = head_rules.ranks, head_rules.conjunctions
+            self.punctuation = head_rules.punctuation
 
     cdef bint has_any(self, Py_ssize_t tree, const int *column, Py_ssize_t stride) noexcept nogil:
         """Whether a column is other than 0 for any symbol of a tree, which need not be loaded."""
@@ -69,9 +65,11 @@ cdef class NodeTable:
         self.size, self.work = size, 0
 
     cdef int head(self, int node) noexcept nogil:
-        """The head child, as `heads.head_position` finds it."""
+        """The head child, as `HeadRules.head_position` finds it."""
         cdef Node *nodes = self.nodes
-        if nodes[node].head >= 0 or nodes[node].last_child < 0:
+        if nodes[node].last_child <= node + 1:  # It has one child or none.
+            return nodes[node].last_child
+        if nodes[node].head >= 0:
             return nodes[node].head
         cdef int category = self.categories[nodes[node].symbol]
         cdef int child = node + 1, best = -1, lowest = 0, rank, conjunction, conjunct
@@ -80,7 +78,7 @@ cdef class NodeTable:
             if best < 0 or rank < lowest or (rank == lowest and rank & 1):
                 best, lowest = child, rank
             child = next_sister(nodes, child)
-        if lowest != self.last_resorts[category] and nodes[best].position > 2:
+        if lowest != self.ranks[category, 0] and nodes[best].position > 2:
             conjunction = nodes[best].previous_sister
             conjunct = nodes[conjunction].previous_sister
             if (

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    import regex
+    from fastrnn.syntax.regexes import Regex
 
 
 class Capture(NamedTuple):
@@ -25,7 +25,7 @@ class Description:
     """What one node must be. With none of the first five fields it is `__`, any node."""
 
     labels: tuple[str, ...] = ()  # NP|VP
-    expression: regex.Pattern[str] | None = None  # /^VB/
+    expression: Regex | None = None  # /^VB/
     root: bool = False  # _ROOT_
     same_node: str | None = None  # =name
     same_label: str | None = None  # ~name

@@ -75,7 +75,7 @@ def parse_pattern(source: str) -> Condition:
     """The condition that a pattern puts on the node that it matches."""
     if len(source) > MAX_CHARACTERS:
         raise PatternError(f"the pattern has more than {MAX_CHARACTERS:,} characters")
-    return _Reader(source).pattern()
+    return _PatternParser(source).pattern()
 
 
 def _all_of(parts: list[Condition]) -> Condition:
@@ -86,7 +86,7 @@ def _either_of(parts: list[Condition]) -> Condition:
     return parts[0] if len(parts) == 1 else Either(tuple(parts))
 
 
-class _Reader:
+class _PatternParser:
     """A method for each line of the grammar. `position` is never at white space."""
 
     def __init__(self, source: str) -> None:
@@ -221,15 +221,15 @@ class _Reader:
         found = self.take_match(_EXPRESSION)
         if not found:
             self.fail("expected a '/' to close this regular expression", start)
-        from fastrnn.syntax.regexes import compile_regex
+        from fastrnn.syntax.regexes import Regex
 
         try:
-            return replace(description, expression=compile_regex(found[1]))
+            return replace(description, expression=Regex(found[1]))
         except InputError as error:
             self.fail(f"expected a regular expression, but this is not one: {error}", start)
 
     def with_captures(self, description: Description) -> Description:
-        groups = description.expression.groups if description.expression else 0
+        groups = description.expression.compiled.groups if description.expression else 0
         captures = []
         while self.at("#"):
             found = self.take_match(_CAPTURE) or self.expected("a variable, as in '#1%index'")

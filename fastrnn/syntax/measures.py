@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from fastrnn.errors import InputError
 from fastrnn.forest.forest import Forest
 from fastrnn.syntax.search import Searcher
-from fastrnn.syntax.symbols import Symbols, Vocabulary
 
 _FINITE_TAG = "MD|VBD|VBP|VBZ"
 _FINITE_VP = f"(VP <# {_FINITE_TAG})"
@@ -42,7 +41,6 @@ STRUCTURES = {
 _MEAN_LENGTHS = {"MLS": "W/S", "MLT": "W/T", "MLC": "W/C"}
 _RATIOS = "C/S VP/T C/T DC/C DC/T T/S CT/T CP/T CP/C CN/T CN/C"
 INDICES = _MEAN_LENGTHS | {ratio: ratio for ratio in _RATIOS.split()}
-_VOCABULARY = Vocabulary()
 
 
 class TooLarge(InputError):
@@ -54,20 +52,18 @@ class TooLarge(InputError):
 
 
 @cache
-def _searchers() -> list[list[Searcher]]:
-    return [list(map(Searcher, patterns)) for patterns in STRUCTURES.values()]
+def _searcher() -> Searcher:
+    return Searcher(*(pattern for patterns in STRUCTURES.values() for pattern in patterns))
 
 
 def count_structures(forest: Forest) -> NDArray[np.int64]:
     """The nine counts of each of some cleaned trees, shape (trees, 9)."""
-    symbols = Symbols(forest, _VOCABULARY)
     counts = np.zeros((len(forest), len(STRUCTURES)), np.int64)
-    for column, searchers in enumerate(_searchers()):
-        for searcher in searchers:
-            search = searcher.search(symbols, unique=True)
-            if search.too_slow is not None:
-                raise TooLarge(search.too_slow)
-            counts[:, column] += search.counts
+    columns = [column for column, patterns in enumerate(STRUCTURES.values()) for _ in patterns]
+    for column, result in zip(columns, _searcher().search(forest, unique=True), strict=True):
+        if result.too_slow is not None:
+            raise TooLarge(result.too_slow)
+        counts[:, column] += result.counts
     return counts
 
 

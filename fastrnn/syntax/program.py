@@ -11,7 +11,7 @@ from fastrnn.base.arrays import Ints
 from fastrnn.syntax._matcher import Kind
 from fastrnn.syntax._relations import Line, Relation
 from fastrnn.syntax.conditions import All, Condition, Description, Either, Maybe, Not, Related
-from fastrnn.syntax.symbols import Column, Columns, Fits, HeadCategory, Value
+from fastrnn.syntax.symbols import Column, FitsColumn, TextColumn
 
 _RELATIONS: dict[str, tuple[Relation, int]] = {
     "==": (Relation.SAME, 0),
@@ -53,7 +53,7 @@ _NUMBERED = {"<": Relation.NTH_CHILD, ">": Relation.PARENT_OF_NTH, "<<<": Relati
 
 @dataclass
 class Step:
-    """One condition. Steps are numbered in preorder, and -1 stands for none."""
+    """One condition as the matcher reads it. Steps are numbered in preorder, and -1 is none."""
 
     kind: int
     child: int = -1  # the first of its parts, or the condition on a related node
@@ -72,7 +72,7 @@ class Step:
 
 
 class Test(NamedTuple):
-    """One description."""
+    """One description of a node, as the matcher reads it."""
 
     column: int
     needs_label: bool  # only a node whose label fits `column` can pass
@@ -90,20 +90,21 @@ class Program:
     steps: Ints  # a `Step` a row
     tests: Ints  # a `Test` a row
     captures: Ints  # shape (captures, 2): a column, and the slot of a variable
-    columns: Columns  # what must be known of each label and word
-    required: Ints  # the `Fits` columns that some node must pass in any tree that matches
+    needs_heads: bool
+    required: Ints  # the columns that some node must pass in any tree that matches
     names: tuple[str, ...]  # these have the first slots, and variables the rest
     slots: int
     memos: int
     marks: int
 
 
-def compile_program(condition: Condition) -> Program:
-    builder = _Builder(list(dict.fromkeys(_names_in(condition))))
+def compile_program(condition: Condition, columns: dict[Column, int]) -> Program:
+    """Compile a pattern. The columns of the symbol table that it reads are added to `columns`."""
+    builder = _Builder(list(dict.fromkeys(_names_in(condition))), columns)
     names = tuple(builder.slots)
     builder.add(condition, once=False)
     steps = builder.steps
-    memos = builder.seal()
+    memos = builder.find_dependencies()
     chains = [s for s in steps if s.relation in (Relation.CHAIN_FORWARD, Relation.CHAIN_BACKWARD)]
     for row, step in enumerate(chains):
         step.marks = row
@@ -111,7 +112,7 @@ def compile_program(condition: Condition) -> Program:
         steps=np.array([astuple(step) for step in steps], np.int32),
         tests=np.array(builder.tests, np.int32),
         captures=np.array(builder.captures, np.int32).reshape(-1, 2),
-        columns=tuple(builder.columns),
+        needs_heads=builder.needs_heads,
         required=np.array(sorted(builder.required(0), reverse=True), np.int32),
         names=names,
         slots=len(builder.slots),
@@ -141,12 +142,12 @@ def _kind_of(condition: Condition) -> Kind:
 
 
 class _Builder:
-    def __init__(self, names: list[str]) -> None:
+    def __init__(self, names: list[str], columns: dict[Column, int]) -> None:
         self.steps: list[Step] = []
         self.parents: dict[int, int] = {}
         self.tests: list[Test] = []
         self.captures: list[tuple[int, int]] = []
-        self.columns: dict[Column, int] = {}
+        self.columns, self.needs_heads = columns, False
         self.slots = {name: slot for slot, name in enumerate(names)}
         # Each is a list of (step, slot), in the order of the steps.
         self.writes: list[tuple[int, int]] = []
@@ -175,8 +176,7 @@ class _Builder:
             step.relation, step.number = _NUMBERED[related.relation], related.number
         else:
             step.relation, step.number = _RELATIONS[related.relation]
-        if related.relation.endswith("#"):
-            self.column(HeadCategory())
+        self.needs_heads |= related.relation.endswith("#")
         if related.chain:
             step.chain = self.test(number, related.chain)
         step.test = self.test(number, related.description)
@@ -188,15 +188,15 @@ class _Builder:
         first_capture = len(self.captures)
         for group, variable in description.captures:
             slot = self.slots.setdefault("%" + variable, len(self.slots))
-            value = Value(description.by_category, description.expression, group)
+            value = TextColumn(description, group)
             self.captures.append((self.column(value), slot))
             self.writes.append((number, slot))
             self.reads.append((number, slot))
         if name := description.same_node or description.same_label:
             self.reads.append((number, self.slots[name]))
-            column = self.column(Value(description.by_category))
+            column = self.column(TextColumn(description))
         else:
-            column = self.column(Fits(replace(description, negated=False, captures=())))
+            column = self.column(FitsColumn(replace(description, negated=False, captures=())))
         self.tests.append(
             Test(
                 column,
@@ -226,7 +226,7 @@ class _Builder:
             parts.append({self.tests[step.test].column})
         return set().union(*parts) if step.kind in (Kind.RELATED, Kind.ALL) else set()
 
-    def seal(self) -> int:
+    def find_dependencies(self) -> int:
         """Fill in each step's `sealed`, `independent` and `memo`. Returns the number of memos."""
         count = len(self.steps)
         first_write = {slot: number for number, slot in reversed(self.writes)}

@@ -9,15 +9,11 @@ from itertools import pairwise
 from fastrnn.errors import InputError
 from fastrnn.forest.forest import Forest
 from fastrnn.syntax.search import TOO_MUCH_WORK, Searcher, too_many_ways
-from fastrnn.syntax.symbols import Symbols, Vocabulary
 
 # A node of a tree: its phrase, or -1 for a tagged word; and its first token.
 Place = tuple[int, int]
 
-
-@lru_cache(maxsize=32)
-def _compiled(pattern: str) -> tuple[Searcher, Vocabulary]:
-    return Searcher(pattern), Vocabulary()
+_cached_searcher = lru_cache(maxsize=32)(Searcher)
 
 
 class Query:
@@ -26,8 +22,7 @@ class Query:
     def __init__(self, pattern: str) -> None:
         if not isinstance(pattern, str):
             raise InputError(f"expected a pattern as a string, found {type(pattern).__name__}")
-        self._source = pattern
-        self._searcher, self._vocabulary = _compiled(pattern)
+        self._source, self._searcher = pattern, _cached_searcher(pattern)
 
     def _places(
         self, forest: Forest, *, unique: bool, before: int = 0
@@ -36,17 +31,17 @@ class Query:
 
         `before` counts the trees of earlier forests, for messages.
         """
-        search = self._searcher.search(Symbols(forest, self._vocabulary), unique=unique)
-        refused = next(iter(search.too_many), search.too_slow)
+        (result,) = self._searcher.search(forest, unique=unique)
+        refused = next(iter(result.too_many), result.too_slow)
         if refused is not None:
-            search.counts[refused:] = 0
-        for matches in search.matches():
+            result.counts[refused:] = 0
+        for matches in result.matches():
             columns = matches.trees, matches.numbers, matches.phrases, matches.starts
             for tree, *row in zip(*(column.tolist() for column in columns), strict=True):
                 nodes = zip(*row, strict=True)
                 yield tree, [(phrase, at) if number >= 0 else None for number, phrase, at in nodes]
         if refused is not None:
-            cause = too_many_ways("Tree.find") if search.too_many else TOO_MUCH_WORK
+            cause = too_many_ways("Tree.find") if result.too_many else TOO_MUCH_WORK
             raise InputError(f"tree {before + refused + 1}: {cause}")
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import dataclass
 from functools import partial
 from math import prod
 
@@ -81,8 +82,7 @@ def _without_set_operators(match: re.Match[str]) -> str:
     return _SET_OPERATOR.sub(lambda found: "\\" * bool(found["sign"]) + found[0], match[0])
 
 
-def compile_regex(source: str) -> regex.Pattern[str]:
-    """The expression between a pattern's slashes."""
+def _compile(source: str) -> regex.Pattern[str]:
     classes = _OTHER_CLASSES | ({} if source.startswith(_UNICODE_FLAG) else _ASCII_CLASSES)
     translated = _SPECIAL.sub(partial(_translate, classes), source.removeprefix(_UNICODE_FLAG))
     translated = _CLASS.sub(_without_set_operators, translated)
@@ -99,13 +99,21 @@ def compile_regex(source: str) -> regex.Pattern[str]:
         raise InputError("a flag or a number in it cannot be used") from None
 
 
-def search_each(expression: regex.Pattern[str], texts: list[str]) -> list[regex.Match[str] | None]:
-    """The expression's first match in each text."""
-    search = expression.search
-    try:
-        return [search(text, timeout=MAX_SECONDS) for text in texts]
-    except TimeoutError:
-        raise InputError(
-            f"a regular expression of the pattern takes over {MAX_SECONDS:g} s on one word; "
-            "look for a repeat inside a repeat, such as (a+)+"
-        ) from None
+@dataclass(unsafe_hash=True)
+class Regex:
+    """The regular expression between a pattern's slashes."""
+
+    source: str
+
+    def __post_init__(self) -> None:
+        self.compiled = _compile(self.source)
+
+    def search(self, texts: list[str]) -> list[regex.Match[str] | None]:
+        """The first match in each text."""
+        try:
+            return [self.compiled.search(text, timeout=MAX_SECONDS) for text in texts]
+        except TimeoutError:
+            raise InputError(
+                f"a regular expression of the pattern takes over {MAX_SECONDS:g} s on one word; "
+                "look for a repeat inside a repeat, such as (a+)+"
+            ) from None

@@ -8,11 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from fastrnn.base.arrays import Ints
+from fastrnn.forest.forest import Forest
+from fastrnn.languages import language_named
 from fastrnn.syntax._matcher import PLACE_FIELDS, TOO_SLOW, Matcher
 from fastrnn.syntax._relations import NodeTable
 from fastrnn.syntax.grammar import parse_pattern
 from fastrnn.syntax.program import compile_program
-from fastrnn.syntax.symbols import HeadCategory, Symbols
+from fastrnn.syntax.symbols import Column, Observer, SymbolTable
 
 MAX_WAYS = 1_000_000  # that one tree may match
 MAX_WORK = 500_000_000  # nodes looked at in one tree: a few seconds
@@ -32,25 +34,32 @@ class Matches(NamedTuple):
 
 
 class Searcher:
-    """A compiled pattern. Threads may share it."""
+    """One or more compiled patterns, which share a symbol table. It is thread-safe."""
 
-    def __init__(self, source: str) -> None:
-        self.program = compile_program(parse_pattern(source))
+    def __init__(self, *patterns: str) -> None:
+        columns: dict[Column, int] = {}
+        self.programs = [compile_program(parse_pattern(pattern), columns) for pattern in patterns]
+        self.columns = list(columns)
+        # If set, this is called with the labels or words that a thread meets for the first time.
+        self.on_new_symbols: Observer | None = None
+        self._symbols = SymbolTable(self.columns)
 
-    def search(self, symbols: Symbols, *, unique: bool) -> Search:
-        """Count the matches in each tree. With `unique`, a node matches in its first way only."""
-        columns = self.program.columns
-        table = symbols.table(columns)
-        categories = None
-        if HeadCategory() in columns:
-            categories = np.ascontiguousarray(table[:, columns.index(HeadCategory())])
-        nodes = NodeTable(symbols.forest, categories)
-        matcher = Matcher(self.program, nodes, table)
-        return Search(matcher, len(symbols.forest), len(self.program.names), unique)
+    def search(self, forest: Forest, *, unique: bool) -> list[SearchResult]:
+        """The result of each pattern. With `unique`, a node matches in its first way only."""
+        forest = forest.with_full_labels()
+        needs_heads = any(program.needs_heads for program in self.programs)
+        nodes = NodeTable(
+            forest, language_named(forest.language).head_rules() if needs_heads else None
+        )
+        table = self._symbols.rows(forest, self.on_new_symbols)
+        return [
+            SearchResult(Matcher(program, nodes, table), len(forest), len(program.names), unique)
+            for program in self.programs
+        ]
 
 
-class Search:
-    """The matches in one forest.
+class SearchResult:
+    """The matches of one pattern in one forest.
 
     counts: shape (trees,). It is 0 for a tree that is refused, and for all after `too_slow`.
     too_many: the trees that match in more than MAX_WAYS ways.
@@ -70,7 +79,7 @@ class Search:
         return self._with_names(at_once) if self._names else self._without_names(at_once)
 
     def _without_names(self, at_once: int) -> Iterator[Matches]:
-        """The ways of one node look alike, so counting has found all that there is to know."""
+        """With no names, the ways of one node are alike, so each node is simply repeated."""
         roots = self._roots[self.counts[self._roots[:, 0]] > 0]
         ends, total = roots[:, 1].cumsum(dtype=np.int64), int(self.counts.sum())
         for first in range(0, total, at_once):
@@ -81,13 +90,13 @@ class Search:
     def _with_names(self, at_once: int) -> Iterator[Matches]:
         trees: Ints = np.flatnonzero(self.counts).astype(np.int32)
         left = int(self.counts.sum())
-        while room := min(left, at_once):
-            owners = np.empty(room, np.int32)
-            places = np.empty((room, 1 + self._names, PLACE_FIELDS), np.int32)
+        while size := min(left, at_once):
+            owners = np.empty(size, np.int32)
+            places = np.empty((size, 1 + self._names, PLACE_FIELDS), np.int32)
             found = self._matcher.list_matches(trees, self._unique, owners, places)
-            assert found == room  # Listing finds what counting did.
+            assert found == size  # Listing finds what counting did.
             yield Matches(owners, *places.transpose(2, 0, 1))
-            left -= room
+            left -= size
 
 
 def too_many_ways(remedy: str) -> str:

@@ -1,47 +1,40 @@
-"""What a pattern needs to know of each distinct label and word, worked out once for each."""
+"""The symbol table: what patterns need to know of each label and word, computed once for each."""
 
 from __future__ import annotations
 
 import threading
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fastrnn.base.arrays import Ints, bounds_of
 from fastrnn.forest._reader import Numbering
 from fastrnn.forest.forest import Forest
-from fastrnn.languages.heads import basic_category, head_table
+from fastrnn.languages.heads import basic_category
 from fastrnn.syntax.conditions import Description
 
-if TYPE_CHECKING:
-    import regex
-
-# A `Fits` column has a bit for nodes below the root and a bit for the root.
+# A `FitsColumn` has a bit for nodes below the root and a bit for the root.
 _AT_ROOT, _ANYWHERE = 2, 3
-# A vocabulary starts afresh when it passes either, so that memory stays level.
-_MOST_SYMBOLS, _MOST_CELLS = 100_000, 8_000_000
+# A table starts afresh when it passes either limit, so that memory stays level.
+_MAX_SYMBOLS, _MAX_CELLS = 100_000, 8_000_000
 
-
-def _search_each(expression: regex.Pattern[str], texts: list[str]) -> list[regex.Match[str] | None]:
-    from fastrnn.syntax.regexes import search_each
-
-    return search_each(expression, texts)
+# It is called with new symbols, and with whether they are words.
+Observer = Callable[[list[str], bool], None]
 
 
 @dataclass(frozen=True)
-class Fits:
-    """Where a symbol fits a description, which is not negated."""
+class FitsColumn:
+    """Whether a symbol fits a description, which is not negated."""
 
     description: Description
 
-    def of(self, texts: list[str], values: dict[str, int]) -> list[int]:
+    def values(self, texts: list[str], text_ids: dict[str, int]) -> list[int]:
         description = self.description
         if description.by_category:
             texts = list(map(basic_category, texts))
         if description.expression:
-            found = _search_each(description.expression, texts)
-            return [_ANYWHERE if match else 0 for match in found]
+            return [_ANYWHERE if match else 0 for match in description.expression.search(texts)]
         if not description.labels:
             return [_AT_ROOT if description.root else _ANYWHERE] * len(texts)
         places = {"TOP": _AT_ROOT} if "ROOT" in description.labels else {}
@@ -50,103 +43,61 @@ class Fits:
 
 
 @dataclass(frozen=True)
-class Value:
-    """A symbol or a part of it, as a number that is the same for the same text."""
+class TextColumn:
+    """A number for the text of a symbol, or for a group that a regular expression finds in it."""
 
-    by_category: bool
-    expression: regex.Pattern[str] | None = None
+    description: Description
     group: int = 0
 
-    def of(self, texts: list[str], values: dict[str, int]) -> list[int]:
-        if self.by_category:
+    def values(self, texts: list[str], text_ids: dict[str, int]) -> list[int]:
+        if self.description.by_category:
             texts = list(map(basic_category, texts))
-        if self.expression:
-            found = _search_each(self.expression, texts)
-            texts = [(match and match[self.group]) or "" for match in found]
-        return [values.setdefault(text, len(values)) for text in texts]
+        if expression := self.description.expression:
+            texts = [(match and match[self.group]) or "" for match in expression.search(texts)]
+        return [text_ids.setdefault(text, len(text_ids)) for text in texts]
 
 
-@dataclass(frozen=True)
-class HeadCategory:
-    """A symbol's id in the head rules."""
-
-    def of(self, texts: list[str], values: dict[str, int]) -> list[int]:
-        ids = head_table().ids
-        return [ids.get(basic_category(text), 0) for text in texts]
+Column = FitsColumn | TextColumn
 
 
-Column = Fits | Value | HeadCategory
-Columns = tuple[Column, ...]
+class SymbolTable(threading.local):
+    """A row for each label and word that has been met. Each thread fills a table of its own."""
 
+    def __init__(self, columns: Sequence[Column]) -> None:
+        self._columns = columns
+        self._clear()
 
-class _Strings:
-    """Numbered labels or words, with their rows for each pattern that has asked."""
+    def _clear(self) -> None:
+        # Each list has an entry for labels, and then one for words.
+        self._numberings = [Numbering(), Numbering()]
+        self._tables = [np.empty((0, len(self._columns)), np.int32)] * 2
+        self._filled = [0, 0]
+        self._text_ids: dict[str, int] = {}
 
-    def __init__(self, are_words: bool) -> None:
-        self.numbering, self._are_words = Numbering(), are_words
-        self._tables: dict[Columns, tuple[Ints, int]] = {}  # each with how many rows are filled
-
-    def texts(self, first: int, last: int | None = None) -> list[str]:
-        """As in Tregex, a word's -LRB- and -RRB- read as the brackets that they stand for."""
-        texts = self.numbering.strings[first:last]
-        if self._are_words:
-            return [x.replace("-LRB-", "(").replace("-RRB-", ")") for x in texts]
-        return texts
-
-    def table(self, columns: Columns, values: dict[str, int]) -> Ints:
-        table, filled = self._tables.get(columns) or (np.empty((0, len(columns)), np.int32), 0)
-        if new := self.texts(filled):
-            if filled + len(new) > len(table):
-                table = np.resize(table, (2 * filled + len(new), len(columns)))
-            for number, column in enumerate(columns):
-                table[filled : filled + len(new), number] = column.of(new, values)
-            self._tables[columns] = table, filled + len(new)
-        return table
-
-    def is_full(self) -> bool:
-        cells = sum(table.size for table, _ in self._tables.values())
-        return len(self.numbering.strings) > _MOST_SYMBOLS or cells > _MOST_CELLS
-
-
-class Vocabulary(threading.local):
-    """The labels and words that have been met. Each thread has its own."""
-
-    def __init__(self) -> None:
-        self.clear()
-
-    def clear(self) -> None:
-        self.names, self.words = _Strings(are_words=False), _Strings(are_words=True)
-        self.values: dict[str, int] = {}
-
-
-class Symbols:
-    """A forest's names and then its tokens, which are the rows of the matcher's table."""
-
-    def __init__(self, forest: Forest, vocabulary: Vocabulary) -> None:
-        if vocabulary.names.is_full() or vocabulary.words.is_full():
-            vocabulary.clear()
-        self.forest = forest = forest.with_full_labels()
-        self._names, self._words, self._values = (
-            vocabulary.names,
-            vocabulary.words,
-            vocabulary.values,
-        )
-        bounds = bounds_of(list(map(len, forest.names)))
+    def rows(self, forest: Forest, on_new: Observer | None = None) -> Ints:
+        """The rows of a forest's names and then of its tokens, shape (names + tokens, columns)."""
+        if sum(self._filled) > min(_MAX_SYMBOLS, _MAX_CELLS // len(self._columns)):
+            self._clear()
+        bounds, names = bounds_of(list(map(len, forest.names))), len(forest.names)
         ranges = np.stack([bounds[:-1], bounds[1:]], axis=1)
-        self._name_ids = self._names.numbering.number_words("".join(forest.names), ranges)
-        known = len(self._words.numbering.strings)
-        self._word_ids = self._words.numbering.number_words(forest.text, forest.offsets)
-        self._new = known, len(self._words.numbering.strings)
+        rows = np.empty((names + len(forest.tags), len(self._columns)), np.int32)
+        self._look_up("".join(forest.names), ranges, False, rows[:names], on_new)
+        self._look_up(forest.text, forest.offsets, True, rows[names:], on_new)
+        return rows
 
-    def new_words(self) -> list[str]:
-        """Those that the vocabulary had not met."""
-        return self._words.texts(*self._new)
-
-    def table(self, columns: Columns) -> Ints:
-        """Shape (names + tokens, columns). Only the thread that made these symbols may ask."""
-        names = len(self._name_ids)
-        table = np.empty((names + len(self._word_ids), len(columns)), np.int32)
-        # Only with "clip" does `take` write straight to its output.
-        self._names.table(columns, self._values).take(self._name_ids, 0, table[:names], "clip")
-        self._words.table(columns, self._values).take(self._word_ids, 0, table[names:], "clip")
-        return table
+    def _look_up(
+        self, text: str, ranges: Ints, are_words: bool, rows: Ints, on_new: Observer | None
+    ) -> None:
+        numbering, table = self._numberings[are_words], self._tables[are_words]
+        numbers, filled = numbering.number_words(text, ranges), self._filled[are_words]
+        if new := numbering.strings[filled:]:
+            if are_words:  # As in Tregex, these escapes read as the brackets that they stand for.
+                new = [word.replace("-LRB-", "(").replace("-RRB-", ")") for word in new]
+            if on_new:
+                on_new(new, are_words)
+            if filled + len(new) > len(table):
+                table = np.resize(table, (2 * filled + len(new), len(self._columns)))
+            for number, column in enumerate(self._columns):
+                table[filled : filled + len(new), number] = column.values(new, self._text_ids)
+            self._tables[are_words], self._filled[are_words] = table, filled + len(new)
+        table.take(numbers, 0, rows, "clip")  # Only with "clip" does it write straight to `rows`.

@@ -1,36 +1,34 @@
-"""Noticing the labels of a pattern that the trees never use, which are likely to be slips."""
+"""Warnings about labels that a pattern names and the trees never use: likely typing errors."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from fastrnn.languages.heads import basic_category
-from fastrnn.syntax.program import Program
-from fastrnn.syntax.symbols import Fits, Symbols
+from fastrnn.syntax.search import Searcher
+from fastrnn.syntax.symbols import FitsColumn
 
 
 class UnusedLabels:
-    """Show it each forest that is searched, and then ask for its warnings."""
+    """Watches the labels and words that a searcher meets, and afterwards gives warnings."""
 
-    def __init__(self, program: Program) -> None:
-        self._descriptions = [x.description for x in program.columns if isinstance(x, Fits)]
+    def __init__(self, searcher: Searcher) -> None:
+        self._descriptions = [x.description for x in searcher.columns if isinstance(x, FitsColumn)]
         # Labels that are compared whole, and those that are compared with categories.
         self._unseen: dict[bool, set[str]] = {False: set(), True: set()}
         for description in self._descriptions:
             self._unseen[description.by_category].update(set(description.labels) - {"ROOT"})
         self._names: set[str] = set()
+        searcher.on_new_symbols = self._see
 
-    def see(self, symbols: Symbols) -> None:
-        if not (len(symbols.forest) and any(self._unseen.values())):
-            return
-        self._names.update(symbols.forest.names)
-        texts = [*symbols.forest.names, *symbols.new_words()]
+    def _see(self, texts: list[str], are_words: bool) -> None:
+        self._names.update(() if are_words else texts)
         for by_category, unseen in self._unseen.items():
             if unseen:
-                unseen.difference_update(map(basic_category, texts) if by_category else texts)
+                unseen.difference_update([*map(basic_category, texts)] if by_category else texts)
 
     def warnings(self, *, may_add_functions: bool) -> Iterator[str]:
-        """Of alternative words, such as `is|was`, it is enough that one occurs."""
+        """A warning for each unused label. Of words such as `is|was`, one is enough."""
         suspects = {}
         for description in self._descriptions if self._names else ():
             unseen = [x for x in description.labels if x in self._unseen[description.by_category]]

@@ -8,7 +8,7 @@ import random
 from pathlib import Path
 
 import pytest
-from support.cli import invoke
+from support.cli import invoke, output_of
 from support.paths import STORED
 from support.random_patterns import random_tree
 from support.tiny_layers import layered_model
@@ -31,14 +31,8 @@ def with_a_treebank(tmp_path, monkeypatch):
     Path("bank.mrg").write_text(BANK)
 
 
-def call(*args, stdin=b"", **options):
-    return invoke(*args, stdin=stdin, **options)
-
-
 def search(*args, **options):
-    result = call("search", *args, **options)
-    assert (result.exit_code, result.stderr) == (0, "")
-    return result.stdout
+    return output_of("search", *args, **options)
 
 
 def records(output):
@@ -127,7 +121,7 @@ def test_function_tags_are_part_of_the_labels_when_asked_for():
 
 
 def test_a_malformed_pattern_is_a_usage_error_and_writes_nothing():
-    result = call("search", "NP < (VP", "bank.mrg", "-o", "out.txt")
+    result = invoke("search", "NP < (VP", "bank.mrg", "-o", "out.txt")
     assert result.exit_code == 2 and not Path("out.txt").exists()
     assert result.stderr.count("\n") == 1 and "character 9" in result.stderr
 
@@ -142,7 +136,7 @@ def test_a_malformed_pattern_is_a_usage_error_and_writes_nothing():
     ],
 )
 def test_a_label_that_the_trees_never_use_gets_a_warning(pattern, warning):
-    result = call("search", pattern, "bank.mrg")
+    result = invoke("search", pattern, "bank.mrg")
     assert result.exit_code == 0
     assert result.stderr == f"warning: the trees have no label or word {warning}\n"
 
@@ -154,25 +148,25 @@ def test_alternative_words_need_not_all_occur():
 def test_a_tree_with_too_many_ways_is_refused_by_number():
     Path("wide.mrg").write_text("(S (NN b))\n" + WIDE + "(S (NN c))\n")
     pattern = "S < NN < NN < NN < NN < NN"
-    result = call("search", pattern, "wide.mrg")
+    result = invoke("search", pattern, "wide.mrg")
     assert (result.exit_code, result.stdout) == (1, "wide.mrg:1: [[b]]\nwide.mrg:3: [[c]]\n")
     assert result.stderr.startswith("Error: wide.mrg, sentence 2: it matches in more than")
-    assert call("search", pattern, "wide.mrg", "--count").stdout == ""
+    assert invoke("search", pattern, "wide.mrg", "--count").stdout == ""
     assert search(pattern, "wide.mrg", "--unique", "--count") == "3\n"
-    result = call("search", pattern, "--input", "trees", "--count", stdin=WIDE * 30)
+    result = invoke("search", pattern, "--input", "trees", "--count", stdin=WIDE * 30)
     assert (result.exit_code, result.stdout, result.stderr.count("\n")) == (1, "", 11)
 
 
 def test_complexity_has_a_row_for_each_document():
     Path("=empty.mrg").write_text("")
     Path("long.mrg").write_text(BANK * 4000)
-    result = call("complexity", "bank.mrg", "=empty.mrg", "long.mrg")
+    result = invoke("complexity", "bank.mrg", "=empty.mrg", "long.mrg")
     short, empty, long = csv.DictReader(io.StringIO(result.stdout))
     measures = fastrnn.complexity(fastrnn.read_trees("bank.mrg"))
     assert list(short) == ["id", *measures] and (short["W"], short["MLS"]) == ("9", "4.5000")
     assert (empty["id"], empty["W"], empty["MLT"]) == ("'=empty.mrg", "0", "0.0000")
     assert (long["id"], long["W"], long["MLS"]) == ("long.mrg", "36000", "4.5000")
-    assert records(call("complexity", "bank.mrg", "--format", "json").stdout) == [
+    assert records(invoke("complexity", "bank.mrg", "--format", "json").stdout) == [
         {"id": "bank.mrg", **measures}
     ]
 
@@ -181,7 +175,7 @@ def test_complexity_of_rows_is_that_of_their_texts():
     texts = ["We ran and they hid. Why?", "", "Go home."]
     Path("rows.csv").write_text("id,text\n" + "".join(f"00{n},{x}\n" for n, x in enumerate(texts)))
     parser = fastrnn.load(TINY[1])
-    found = records(call("complexity", "rows.csv", "--format", "json", *TINY).stdout)
+    found = records(invoke("complexity", "rows.csv", "--format", "json", *TINY).stdout)
     for number, (record, text) in enumerate(zip(found, texts, strict=True)):
         assert record.pop("id") == f"00{number}"
         assert record == pytest.approx(fastrnn.complexity(parser.parse_text(text)), abs=1e-4)
@@ -189,6 +183,6 @@ def test_complexity_of_rows_is_that_of_their_texts():
 
 def test_a_document_that_a_fault_cuts_short_gets_no_row():
     Path("bad.mrg").write_text(BANK + "(TOP (S (NN)))\n")
-    result = call("complexity", "bank.mrg", "bad.mrg")
+    result = invoke("complexity", "bank.mrg", "bad.mrg")
     assert result.exit_code == 1 and "bad.mrg, line 5" in result.stderr
     assert [line.split(",")[0] for line in result.stdout.splitlines()] == ["id", "bank.mrg"]

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from fastrnn.languages.heads import basic_category, head_position
+from fastrnn.languages.english.heads import COLLINS
+from fastrnn.languages.heads import basic_category
 from fastrnn.syntax.conditions import All, Either, Maybe, Not
 
 
@@ -57,7 +58,7 @@ def nth(items, number):
 
 def head(node):
     labels = [child.label for child in node.children]
-    return [node.children[head_position(node.label, labels)]] if labels else []
+    return [node.children[COLLINS.head_position(node.label, labels)]] if labels else []
 
 
 PICKS = {
@@ -128,7 +129,7 @@ def fit(description, node, bound):
         top = label == "TOP" and not node.parent and "ROOT" in description.labels
         fits = label in description.labels or top
     elif description.expression:
-        fits = groups = description.expression.search(label)
+        fits = groups = description.expression.compiled.search(label)
     else:
         fits = not (description.root and node.parent)
     for group, variable in description.captures:
@@ -179,7 +180,7 @@ def matches(condition, nodes):
 
 def listed(searcher, search):
     """The compiled matcher's matches in the same form, each after its tree's number."""
-    names = searcher.program.names
+    names = searcher.programs[0].names
     return [
         (tree, node, {name: x for name, x in zip(names, named, strict=True) if x >= 0})
         for some in search.matches(at_once=61)

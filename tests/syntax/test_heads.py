@@ -3,7 +3,8 @@ import random
 import pytest
 
 from fastrnn import Tree
-from fastrnn.languages.heads import basic_category, head_table
+from fastrnn.languages.english.heads import COLLINS
+from fastrnn.languages.heads import basic_category
 
 
 def phrase(label, children):
@@ -37,7 +38,7 @@ def test_the_head_word():
 
 
 def test_patterns_find_the_same_heads():
-    rng, names = random.Random(0), [*list(head_table().ids)[1:], "NEW"]
+    rng, names = random.Random(0), [*list(COLLINS.ids)[1:], "NEW"]
     for _ in range(400):
         children = rng.choices([*rng.sample(names, 6), "CC", "NN", ","], k=rng.randint(1, 6))
         tree = phrase(rng.choice(["NP", "VP", *rng.sample(names, 4)]), children)

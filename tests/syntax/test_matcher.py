@@ -9,7 +9,6 @@ from fastrnn import InputError, Pattern, Tree
 from fastrnn.syntax import search, symbols
 from fastrnn.syntax.grammar import PatternError, parse_pattern
 from fastrnn.syntax.search import Searcher
-from fastrnn.syntax.symbols import Symbols, Vocabulary
 from fastrnn.tree import forest_of
 
 
@@ -22,8 +21,8 @@ def agrees_with_the_twin(seed):
         searcher = Searcher(pattern)
     except PatternError:
         return False
-    forest = Symbols(forest_of(trees), Vocabulary())
-    every, unique = (searcher.search(forest, unique=flag) for flag in (False, True))
+    forest = forest_of(trees)
+    every, unique = (searcher.search(forest, unique=flag)[0] for flag in (False, True))
     if every.too_many or every.counts.sum() > 3000:
         return False
     expected = [
@@ -39,6 +38,7 @@ def agrees_with_the_twin(seed):
     return bool(expected)
 
 
+@pytest.mark.slow
 def test_random_patterns_match_as_the_twin_does():
     assert sum(map(agrees_with_the_twin, range(700))) > 250
 
@@ -104,7 +104,7 @@ def test_a_search_that_takes_too_long_is_refused(monkeypatch):
 
 
 def test_a_vocabulary_that_starts_afresh_gives_the_same_matches(monkeypatch):
-    monkeypatch.setattr(symbols, "_MOST_SYMBOLS", 2)
+    monkeypatch.setattr(symbols, "_MAX_SYMBOLS", 2)
     pattern = Pattern("NN < __=word $+ (NN < ~word)")
     for one, other in ["aa", "bc", "ca", "dd", "ab"]:
         tree = Tree.from_string(f"(NP (NN {one}) (NN {other}))")

@@ -9,7 +9,6 @@ from support.pattern_twin import listed
 import fastrnn
 from fastrnn.syntax.measures import STRUCTURES, count_structures
 from fastrnn.syntax.search import Searcher
-from fastrnn.syntax.symbols import Symbols, Vocabulary
 from fastrnn.tree import forest_of
 
 
@@ -22,6 +21,7 @@ def trees(shared):
     return list(map(fastrnn.Tree.from_string, lines_of(shared, "trees.mrg")))
 
 
+@pytest.mark.slow
 def test_patterns_match_as_in_tregex(shared, trees):
     forest = forest_of(trees)
     for case in map(json.loads, lines_of(shared, "patterns.jsonl")):
@@ -32,11 +32,10 @@ def test_patterns_match_as_in_tregex(shared, trees):
         searcher = Searcher(case["pattern"])
         if "quirk" in case:
             continue
-        symbols = Symbols(forest, Vocabulary())
-        search = searcher.search(symbols, unique=False)
+        (search,) = searcher.search(forest, unique=False)
         matches = listed(searcher, search)
         assert search.counts.sum() == len(matches) == case["matches"], case["pattern"]
-        unique = listed(searcher, searcher.search(symbols, unique=True))
+        unique = listed(searcher, *searcher.search(forest, unique=True))
         assert [[tree, node] for tree, node, _ in unique] == case["nodes"], case["pattern"]
         for (tree, _, named), expected in zip(matches, case.get("named", []), strict=False):
             assert {name: [tree, x] for name, x in named.items()} == expected, case["pattern"]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -14,14 +14,17 @@ from numpy.typing import NDArray
 
 from fastrnn.base.arrays import Ints, bounds_of, runs
 from fastrnn.base.escaping import csv_cell
+from fastrnn.errors import InputError
 from fastrnn.forest.forest import Forest
 from fastrnn.io.documents import ParsedBatch
 from fastrnn.io.writers._cells import Cells, fields, json_strings, numerals, rows
+from fastrnn.io.writers.interface import Writer
 from fastrnn.io.writers.records import document_offsets, json_cells, json_id, json_objects
-from fastrnn.syntax.search import Matches, Search
+from fastrnn.syntax.search import TOO_MUCH_WORK, Matches, Searcher, SearchResult, too_many_ways
 
 BRACKETS, COLOUR = (b"[[", b"]]"), (b"\x1b[1;31m", b"\x1b[0m")
 _CHARACTERS_AT_ONCE = 1 << 22
+_MAX_REFUSALS = 10
 _CSV_COLUMNS = "id sentence label start end start_char end_char before text after"
 
 
@@ -37,14 +40,14 @@ class _Nodes:
         self.first_phrases = forest.phrase_bounds[self.trees] + self.phrases
 
     def labels(self) -> Ints:
-        """A word has its tag."""
+        """The label of each phrase, or the tag of each word."""
         labels, is_phrase = np.empty(len(self.trees), np.int32), self.phrases >= 0
         labels[is_phrase] = self.forest.labels[self.first_phrases[is_phrase]]
         labels[~is_phrase] = self.forest.tags[self.first_tokens[~is_phrase]]
         return labels
 
     def ranges(self, offsets: NDArray[Any]) -> NDArray[Any]:
-        """Where each lies, given where each token does."""
+        """The start and end of each node, given those of each token, of shape (tokens, 2)."""
         firsts = self.first_tokens
         return _pairs(offsets[firsts, 0], offsets[firsts + self.ends - self.starts - 1, 1])
 
@@ -56,7 +59,7 @@ class _Nodes:
         return before, inside, _pairs(inside[:, 1], offsets[bounds[self.trees + 1] - 1, 1])
 
     def subtrees(self) -> Forest:
-        """A tree for each, which is only fit for printing as brackets."""
+        """A tree for each node, with only the columns that are needed to print brackets."""
         forest, lengths = self.forest, self.ends - self.starts
         tokens, phrases = runs(self.first_tokens, lengths), runs(self.first_phrases, self.sizes)
         shifts = np.repeat(self.starts, self.sizes)
@@ -81,7 +84,7 @@ def _pairs(starts: NDArray[Any], ends: NDArray[Any]) -> NDArray[Any]:
 
 
 def csv_lines(table: Iterable[Iterable[object]]) -> bytes:
-    """Rows in which no text is a formula."""
+    """Rows as CSV. Text that a spreadsheet would run as a formula is escaped."""
     lines = io.StringIO()
     csv.writer(lines, lineterminator="\n").writerows(
         [csv_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in table
@@ -89,11 +92,24 @@ def csv_lines(table: Iterable[Iterable[object]]) -> bytes:
     return lines.getvalue().encode(errors="backslashreplace")
 
 
-class MatchWriter:
-    """One output. `names` are the pattern's, and `marks` stand around a match in a concordance."""
+class MatchWriter(Writer[tuple[ParsedBatch, SearchResult]]):
+    """Searches each batch, and prints its matches. The style "count" prints only their number.
 
-    def __init__(self, style: str, names: Sequence[str], marks: tuple[bytes, bytes]) -> None:
-        self.style, self.names, self.marks = style, names, marks
+    `marks` stand around a match in a concordance. `refuse` is told of each tree that is left out.
+    """
+
+    def __init__(
+        self,
+        searcher: Searcher,
+        style: str,
+        *,
+        unique: bool,
+        marks: tuple[bytes, bytes],
+        refuse: Callable[[str], None],
+    ) -> None:
+        self.searcher, self.style, self.unique, self.marks = searcher, style, unique, marks
+        self.names, self.refuse = searcher.programs[0].names, refuse
+        self.total = self.refused = 0
 
     def head(self) -> bytes:
         if self.style != "csv":
@@ -101,20 +117,40 @@ class MatchWriter:
         columns = _CSV_COLUMNS.split()
         return csv_lines([columns + [f"{x} (node)" if x in columns else x for x in self.names]])
 
-    def render(self, batch: ParsedBatch, search: Search) -> Iterator[bytes]:
-        """A batch's matches, a few megabytes at a time. Its trees that match must have words."""
-        if not search.counts.any():
-            return
+    def render(self, batch: ParsedBatch) -> tuple[ParsedBatch, SearchResult]:
         batch = replace(batch, forest=batch.forest.with_full_labels())
-        longest = int(np.diff(batch.forest.ranges).max()) + 200
+        (result,) = self.searcher.search(batch.forest, unique=self.unique)
+        result.counts[batch.forest.lengths == 0] = 0  # A blank line is no sentence.
+        return batch, result
+
+    def place(self, rendered: tuple[ParsedBatch, SearchResult]) -> Iterator[bytes]:
+        """A batch may have millions of matches, so they are printed a few megabytes at a time."""
+        batch, result = rendered
+        for tree in result.too_many:
+            self.refuse(f"{batch.place(tree)}: {too_many_ways('--unique')}")
+            self.refused += 1
+            if self.refused == _MAX_REFUSALS:
+                raise InputError(
+                    f"the search is stopped, as {self.refused} trees have been refused"
+                )
+        if result.too_slow is not None:
+            raise InputError(f"{batch.place(result.too_slow)}: {TOO_MUCH_WORK}")
+        self.total += int(result.counts.sum())
+        if self.style == "count":
+            return
+        longest = int(np.diff(batch.forest.ranges).max(initial=0)) + 200
         at_once = max(1, _CHARACTERS_AT_ONCE // (longest * (1 + len(self.names))))
         formats = {"text": self._text, "json": self._json, "csv": self._csv}
-        for matches in search.matches(at_once):
+        for matches in result.matches(at_once):
             nodes = [_Nodes(batch.forest, matches, x) for x in range(1 + len(self.names))]
             if self.style == "brackets":
                 yield nodes[0].subtrees().brackets()
             else:
                 yield formats[self.style](batch, *nodes)
+
+    def tail(self, *, complete: bool) -> bytes:
+        is_exact = complete and not self.refused
+        return b"%d\n" % self.total if self.style == "count" and is_exact else b""
 
     def _text(self, batch: ParsedBatch, node: _Nodes, *named: _Nodes) -> bytes:
         lengths = bounds_of([len(x) for x in batch.ids])

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastrnn.errors import InputError
 from fastrnn.io.documents import ParsedBatch
+from fastrnn.io.writers.interface import Writer
 from fastrnn.io.writers.matches import csv_lines
 from fastrnn.io.writers.records import json_id
 from fastrnn.syntax.measures import INDICES, STRUCTURES, TooLarge, count_structures, with_indices
@@ -17,30 +17,34 @@ from fastrnn.syntax.measures import INDICES, STRUCTURES, TooLarge, count_structu
 Counted = tuple[ParsedBatch, NDArray[np.int64]]
 
 
-def count_documents(batch: ParsedBatch) -> Counted:
-    """The batch, and the nine counts of each document's share in it, shape (documents, 9)."""
-    counts = np.zeros((len(batch.ids), len(STRUCTURES)), np.int64)
-    try:
-        np.add.at(counts, batch.documents(), count_structures(batch.forest))
-    except TooLarge as error:
-        raise InputError(f"{batch.place(error.tree)}: {error}") from None
-    return batch, counts
+class MeasureWriter(Writer[Counted]):
+    """CSV or JSON lines. A document that an error cuts short gets no row."""
 
+    def __init__(self, style: str) -> None:
+        self.style = style
+        self.unfinished: dict[int, NDArray[np.int64]] = {}
 
-def measure_lines(batches: Iterable[Counted], style: str) -> Iterator[bytes]:
-    """CSV or JSON lines. A document that a fault cuts short gets none."""
-    if style == "csv":
-        yield csv_lines([["id", *STRUCTURES, *INDICES]])
-    unfinished: dict[int, NDArray[np.int64]] = {}
-    for batch, counts in batches:
-        counts[:1] += unfinished.get(batch.serial, 0)
+    def head(self) -> bytes:
+        return csv_lines([["id", *STRUCTURES, *INDICES]]) if self.style == "csv" else b""
+
+    def render(self, batch: ParsedBatch) -> Counted:
+        """The batch, and the counts of each document's share in it, of shape (documents, 9)."""
+        counts = np.zeros((len(batch.ids), len(STRUCTURES)), np.int64)
+        try:
+            np.add.at(counts, batch.documents(), count_structures(batch.forest))
+        except TooLarge as error:
+            raise InputError(f"{batch.place(error.tree)}: {error}") from None
+        return batch, counts
+
+    def place(self, rendered: Counted) -> list[bytes]:
+        batch, counts = rendered
+        counts[:1] += self.unfinished.get(batch.serial, 0)
         whole = len(batch.ids) - (not batch.finished)
-        unfinished = {} if batch.finished else {batch.serial + whole: counts[-1]}
+        self.unfinished = {} if batch.finished else {batch.serial + whole: counts[-1]}
         documents = zip(batch.ids, map(with_indices, counts[:whole].tolist()), strict=False)
-        if style == "csv":
-            yield csv_lines([name, *map(_numeral, row.values())] for name, row in documents)
-        else:
-            yield "".join(_json_line(name, row) for name, row in documents).encode()
+        if self.style == "csv":
+            return [csv_lines([name, *map(_numeral, row.values())] for name, row in documents)]
+        return ["".join(_json_line(name, row) for name, row in documents).encode()]
 
 
 def _numeral(measure: float) -> str:

@@ -1,9 +1,6 @@
-"""English head rules: the table of Collins (1999), appendix A, as Tregex applies it.
+"""English head rules: the table of Collins (1999), appendix A, as Tregex applies it."""
 
-A rule is a list of searches, tried in turn. "left" looks through the children from the left for
-each category in turn; "right" does so from the right. Categories joined by `|` are looked for
-together. If all fail, the head is the child at the end where the last search began.
-"""
+from fastrnn.languages.heads import HeadRules
 
 _NOUN_PHRASE = [
     ("right", "NN|NNP|NNPS|NNS|NX|POS|JJR"),
@@ -11,7 +8,7 @@ _NOUN_PHRASE = [
     ("right", "$|ADJP|PRN CD JJ|JJS|RB|QP"),
 ]
 
-HEAD_RULES = {
+_RULES = {
     "ADJP": [("left", "NNS QP NN $ ADVP JJ VBN VBG ADJP JJR NP JJS DT FW RBR RBS SBAR RB")],
     "ADVP": [("right", "RB RBR RBS FW ADVP TO CD JJR JJ IN NP JJS NN")],
     "CONJP": [("right", "CC RB IN")],
@@ -41,8 +38,5 @@ HEAD_RULES = {
     "X": [("right", "")],
     "XS": [("right", "IN")],
 }
-DEFAULT_HEAD_RULE = [("left", "")]
 
-# A head just after a conjunction gives way to the conjunct before it, unless that is punctuation.
-CONJUNCTIONS = ("CC", "CONJP")
-PUNCTUATION = (",", ":", ".", "``", "''", "-LRB-", "-RRB-")
+COLLINS = HeadRules(_RULES, ("CC", "CONJP"), (",", ":", ".", "``", "''", "-LRB-", "-RRB-"))
