@@ -56,7 +56,7 @@ def measure(engine: ChartEngine, path: Path) -> Counter[str]:
 def report(path: Path, model: str) -> None:
     """Print the table of stages."""
     engine = ChartEngine(read_model(model, widen=False), Search())
-    totals, (state,) = measure(engine, path), engine.idle_states
+    totals, (state,) = measure(engine, path), engine.engine.idle_states
     tokens, seconds = totals["tokens"], dict(zip(STAGE_NAMES, state.seconds, strict=True))
     sizes = Counter({name: x.size for name, x in engine.model.tensors.items() if x.ndim == 2})
     first = sizes["lstm.0"] + sizes["window"]

@@ -61,8 +61,9 @@ cdef class Chart:
     cdef int *waiting[2]  # the entries whose W1 c is due, and those whose W2 c is
     cdef int waiting_count[2]
     cdef char *work
-    cdef Buffer node_room, vector_room, score_room, count_room, plan_room, cell_room, entry_room
-    cdef Buffer candidate_room, frontier_room, projected_room, waiting_room, work_room
+    cdef Buffer node_buffer, vector_buffer, score_buffer, count_buffer, plan_buffer, cell_buffer
+    cdef Buffer entry_buffer, candidate_buffer, frontier_buffer, projected_buffer, waiting_buffer
+    cdef Buffer work_buffer
 
     cdef int run(self, const Sentences *sentences, int beam, int trees) except -1 nogil
     cdef Py_ssize_t plan(self, int sentence, int beam) noexcept nogil

@@ -49,10 +49,11 @@ cdef class Chart:
     """
 
     def __init__(self):
-        self.node_room, self.vector_room, self.score_room = Buffer(), Buffer(), Buffer()
-        self.count_room, self.plan_room, self.cell_room = Buffer(), Buffer(), Buffer()
-        self.entry_room, self.candidate_room, self.frontier_room = Buffer(), Buffer(), Buffer()
-        self.projected_room, self.waiting_room, self.work_room = Buffer(), Buffer(), Buffer()
+        self.node_buffer, self.vector_buffer, self.score_buffer = Buffer(), Buffer(), Buffer()
+        self.count_buffer, self.plan_buffer, self.cell_buffer = Buffer(), Buffer(), Buffer()
+        self.entry_buffer, self.candidate_buffer = Buffer(), Buffer()
+        self.frontier_buffer = Buffer()
+        self.projected_buffer, self.waiting_buffer, self.work_buffer = Buffer(), Buffer(), Buffer()
 
     cdef inline int length(self, int sentence) noexcept nogil:
         return self.sentences.bounds[sentence + 1] - self.sentences.bounds[sentence]
@@ -266,11 +267,11 @@ cdef class Chart:
         cdef Py_ssize_t cells = self.plans[last].first_cell - self.first_cell
         cdef Cell root
         cdef int s, rank
-        self.cells = <Cell *>self.cell_room.reserve(cells * sizeof(Cell))
-        self.candidates = <Entry *>self.candidate_room.reserve((cells // 2 + 1) * sizeof(Entry))
-        self.entries = <Entry *>self.entry_room.reserve(entries * sizeof(Entry))
-        self.projected = <char *>self.projected_room.reserve(entries * 2 * self.scorer.part_bytes)
-        self.waiting[LEFT] = <int *>self.waiting_room.reserve(2 * entries * sizeof(int))
+        self.cells = <Cell *>self.cell_buffer.reserve(cells * sizeof(Cell))
+        self.candidates = <Entry *>self.candidate_buffer.reserve((cells // 2 + 1) * sizeof(Entry))
+        self.entries = <Entry *>self.entry_buffer.reserve(entries * sizeof(Entry))
+        self.projected = <char *>self.projected_buffer.reserve(entries * 2 * self.scorer.part_bytes)
+        self.waiting[LEFT] = <int *>self.waiting_buffer.reserve(2 * entries * sizeof(int))
         self.waiting[RIGHT] = self.waiting[LEFT] + entries
         self.fill(first, last)
         for s in range(first, last):
@@ -289,13 +290,13 @@ cdef class Chart:
         cdef Py_ssize_t nodes = 2 * words * trees, entries = 0, needed
         cdef int s, first = 0
         self.sentences = sentences[0]
-        self.plans = <Plan *>self.plan_room.reserve((count + 1) * sizeof(Plan))
-        self.frontier = <Entry *>self.frontier_room.reserve((words + beam + 2) * sizeof(Entry))
-        self.work = <char *>self.work_room.reserve(self.scorer.work_bytes)
-        self.nodes = <int *>self.node_room.reserve(nodes * COLUMNS * sizeof(int))
-        self.vectors = <char *>self.vector_room.reserve(nodes * self.scorer.vector_bytes)
-        self.tree_scores = <float *>self.score_room.reserve(count * trees * sizeof(float))
-        self.tree_counts = <int *>self.count_room.reserve(count * sizeof(int))
+        self.plans = <Plan *>self.plan_buffer.reserve((count + 1) * sizeof(Plan))
+        self.frontier = <Entry *>self.frontier_buffer.reserve((words + beam + 2) * sizeof(Entry))
+        self.work = <char *>self.work_buffer.reserve(self.scorer.work_bytes)
+        self.nodes = <int *>self.node_buffer.reserve(nodes * COLUMNS * sizeof(int))
+        self.vectors = <char *>self.vector_buffer.reserve(nodes * self.scorer.vector_bytes)
+        self.tree_scores = <float *>self.score_buffer.reserve(count * trees * sizeof(float))
+        self.tree_counts = <int *>self.count_buffer.reserve(count * sizeof(int))
         self.plans.first_cell = self.nodes_written = self.trees_written = 0
         for s in range(count):
             needed = self.plan(s, beam)

@@ -20,7 +20,7 @@ cdef class Scorer:
 
     f is the sigmoid of equation 8 with `squash`, and otherwise the identity. `matrices` is W1
     to W4. `rbm` gives the hidden units' input when s = 0, and `shift` is what s = 1 adds.
-    It is read-only, so threads can share it: each brings `work_bytes` of its own to work in.
+    It is read-only and thread-safe: each brings `work_bytes` of its own to work in.
     """
 
     def __init__(

@@ -1,10 +1,11 @@
 """The chart parser's forward pass in one compiled call, from tokens to labelled trees.
 
-Pieces of about one length go through every stage together, in groups that fit the cache:
+A segment is a sentence, or a part of one that is too long for a chart. Segments of about one
+length go through every stage together, in groups that fit the cache:
 
     look-up -> encoder -> tags -> span scores and pruning -> context -> chart -> labels
 
-`decoding.py` takes the same steps in floats, one NumPy array at a time.
+`float_engine.py` takes the same steps in floats, one NumPy array at a time.
 """
 
 cimport cython
@@ -27,8 +28,8 @@ from fastrnn.text._words cimport text_of
 
 
 cdef enum:
-    TILE = 6  # a group holds a multiple of this many pieces if it can, to fill the products' tiles
-    LISTED_TOKENS = 8192  # the most in a group, times the trees that each piece gets
+    TILE = 6  # a group holds a multiple of this many segments if it can, to fill a product's tiles
+    LISTED_TOKENS = 8192  # the most in a group, times the trees that each segment gets
 
 
 cdef enum Stage:
@@ -38,13 +39,13 @@ STAGE_NAMES = ("look-up", "encoder", "tags", "pruning", "context", "chart", "lab
 
 
 cdef struct Run:
-    int piece, start, length
+    int segment, start, length
 
 
 cdef int longest_first(const void *a, const void *b) noexcept nogil:
     cdef const Run *x = <const Run *>a
     cdef const Run *y = <const Run *>b
-    return y.length - x.length if x.length != y.length else x.piece - y.piece
+    return y.length - x.length if x.length != y.length else x.segment - y.segment
 
 
 @cython.final
@@ -105,7 +106,7 @@ cdef class State:
         self, tokens, const int[::1] hints, Results results not None, Labeller labeller,
         int beam, int trees, float floor, uint8_t[:, ::1] states=None,
     ):
-        """Write each token's tag to `results`, and give `labeller` each piece's binary trees.
+        """Write each token's tag to `results`, and give `labeller` each segment's binary trees.
 
         `hints` is None, or each token's given tag or -1. Spans less likely than `floor` are pruned.
         Without a labeller, only the encoder and the tags are run. `states` is None, or receives the
@@ -124,11 +125,12 @@ cdef class State:
         cdef Tokens source = Tokens(text_of(tokens[0]), &offsets[0, 0], NULL)
         if hints is not None:
             source.hints = &hints[0]
-        self.encoder.begin(tokens, hints.base if hints is not None else None, results.piece_bounds.base)
+        cdef const int[::1] bounds = results.segment_bounds
+        self.encoder.begin(tokens, None if hints is None else hints.base, bounds.base)
         cdef int left
         with nogil:
             self.lap_started = perf_counter()
-            left = self.sort_pieces(results.piece_bounds)
+            left = self.sort_segments(bounds)
             while left:
                 self.take_group(left, trees)
                 self.encoder.look_up(&source, &self.group)
@@ -157,12 +159,12 @@ cdef class State:
         """The leaf before one of the group's boundaries. The leaf after it follows."""
         return self.encoder.leaves + boundary * self.encoder.leaf_width
 
-    cdef int sort_pieces(self, const int[::1] bounds) except -1 nogil:
-        """Point `runs` at the pieces that have words, longest first, and return their number."""
+    cdef int sort_segments(self, const int[::1] bounds) except -1 nogil:
+        """Point `runs` at the segments that have words, longest first, and return their number."""
         cdef Run *runs = <Run *>self.run_buffer.reserve(bounds.shape[0] * sizeof(Run))
-        cdef int count = 0, piece
-        for piece in range(bounds.shape[0] - 1):
-            runs[count] = Run(piece, bounds[piece], bounds[piece + 1] - bounds[piece])
+        cdef int count = 0, segment
+        for segment in range(bounds.shape[0] - 1):
+            runs[count] = Run(segment, bounds[segment], bounds[segment + 1] - bounds[segment])
             count += runs[count].length > 0
         qsort(runs, count, sizeof(Run), longest_first)
         self.runs = runs
@@ -347,7 +349,7 @@ cdef class State:
         trees.scores, trees.span_probabilities = self.chart.tree_scores, self.probabilities
         for s in range(self.group.count):
             n = self.runs[s].length
-            trees.piece, trees.count = self.runs[s].piece, self.chart.tree_counts[s]
+            trees.segment, trees.count = self.runs[s].segment, self.chart.tree_counts[s]
             trees.nodes = self.chart.nodes + COLUMNS * first
             trees.chain_scores = self.chain_scores(first, trees.count * (2 * n - 1))
             labeller.add(&trees)

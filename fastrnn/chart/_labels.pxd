@@ -6,12 +6,12 @@ from fastrnn.kernels._kernels cimport Kernels
 from fastrnn.nn._buffer cimport Buffer
 
 
-cdef struct BinaryTrees:  # of one piece, best first
-    int piece, count
+cdef struct BinaryTrees:  # of one segment, best first
+    int segment, count
     const int *nodes
     const float *scores  # for each tree
     float *chain_scores  # a row for each node; they become probabilities
-    const float *span_probabilities  # the piece's cells, or NULL
+    const float *span_probabilities  # the segment's cells, or NULL
 
 
 cdef struct Choice:  # for one node
@@ -38,7 +38,7 @@ cdef class Labeller:
     cdef BinaryTrees trees
     cdef int size  # the nodes of one tree
     cdef Choice *choices
-    cdef Buffer choice_room, change_room, offer_room, tree_room, seen_room
+    cdef Buffer choice_buffer, change_buffer, offer_buffer, tree_buffer, seen_buffer
 
     cdef int add(self, const BinaryTrees *trees) except -1 nogil
     cdef float choose(self, int tree) noexcept nogil

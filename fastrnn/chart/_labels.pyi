@@ -14,9 +14,9 @@ class Labeller:
         score_labels: bool,
         with_probabilities: bool,
     ) -> None: ...
-    def add_piece(
+    def add_segment(
         self,
-        piece: int,
+        segment: int,
         nodes: Ints,
         scores: Floats,
         chain_scores: Floats,

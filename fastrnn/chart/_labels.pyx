@@ -25,7 +25,7 @@ cdef struct Listed:  # a binary tree, while a list is made
 
 @cython.final
 cdef class Chains:
-    """An `Inventory`'s arrays. Threads share this."""
+    """An `Inventory`'s arrays. It is thread-safe."""
 
     def __init__(self, inventory):
         self.k, self.count = kernels(), len(inventory.chains)
@@ -43,7 +43,7 @@ cdef inline int size_of(Chains chains, int chain) noexcept nogil:
 
 @cython.final
 cdef class Labeller:
-    """Adds up to `wanted` distinct trees of each piece to one request's `results`.
+    """Adds up to `wanted` distinct trees of each segment to one request's `results`.
 
     With `score_labels`, a tree's score counts the log-probabilities of its nodes' chains too.
     """
@@ -54,19 +54,19 @@ cdef class Labeller:
     ):
         self.chains, self.results, self.wanted = chains, results, wanted
         self.score_labels, self.with_probabilities = score_labels, with_probabilities
-        self.choice_room, self.change_room, self.offer_room = Buffer(), Buffer(), Buffer()
-        self.tree_room, self.seen_room = Buffer(), Buffer()
+        self.choice_buffer, self.change_buffer, self.offer_buffer = Buffer(), Buffer(), Buffer()
+        self.tree_buffer, self.seen_buffer = Buffer(), Buffer()
 
-    def add_piece(
-        self, int piece, const int[:, ::1] nodes, const float[::1] scores,
+    def add_segment(
+        self, int segment, const int[:, ::1] nodes, const float[::1] scores,
         float[:, ::1] chain_scores, const float[::1] span_probabilities,
     ):
-        """Add the binary trees of one piece. The arrays are as in `BinaryTrees`."""
-        if not 0 <= piece < self.results.piece_bounds.shape[0] - 1:
-            raise IndexError(f"there is no piece {piece}")
-        cdef int n = self.results.piece_bounds[piece + 1] - self.results.piece_bounds[piece]
+        """Add the binary trees of one segment. The arrays are as in `BinaryTrees`."""
+        if not 0 <= segment < self.results.segment_bounds.shape[0] - 1:
+            raise IndexError(f"there is no segment {segment}")
+        cdef int n = self.results.segment_bounds[segment + 1] - self.results.segment_bounds[segment]
         cdef BinaryTrees trees = BinaryTrees(
-            piece, scores.shape[0], &nodes[0, 0], &scores[0], &chain_scores[0, 0], NULL
+            segment, scores.shape[0], &nodes[0, 0], &scores[0], &chain_scores[0, 0], NULL
         )
         if (
             not 0 < nodes.shape[0] == chain_scores.shape[0] == trees.count * (2 * n - 1)
@@ -80,7 +80,8 @@ cdef class Labeller:
 
     cdef int add(self, const BinaryTrees *trees) except -1 nogil:
         self.trees, self.size = trees[0], 2 * trees.nodes[END] - 1
-        self.choices = <Choice *>self.choice_room.reserve(trees.count * self.size * sizeof(Choice))
+        cdef size_t nodes = trees.count * self.size
+        self.choices = <Choice *>self.choice_buffer.reserve(nodes * sizeof(Choice))
         if trees.count > 1 or self.wanted > 1:
             return self.add_list()
         return self.write(0, -1, self.choose(0))
@@ -117,7 +118,7 @@ cdef class Labeller:
     cdef float choose(self, int tree) noexcept nogil:
         """Choose the chains of one tree's nodes, and return its score."""
         cdef int chain, depth
-        cdef int start = self.results.piece_bounds[self.trees.piece]
+        cdef int start = self.results.segment_bounds[self.trees.segment]
         cdef Py_ssize_t first_required = self.results.first_required(start), row, i
         cdef Py_ssize_t last_required = self.results.first_required(start + self.trees.nodes[END])
         cdef float score = self.trees.scores[tree], probability
@@ -168,10 +169,10 @@ cdef class Labeller:
     cdef int add_list(self) except -1 nogil:
         """A binary tree offers itself, then each tree that differs from it in one node's chain."""
         cdef int count = self.trees.count, size = self.size, most = TRIES * self.wanted
-        cdef float *changes = <float *>self.change_room.reserve(count * size * sizeof(float))
-        cdef float *offers = <float *>self.offer_room.reserve(count * sizeof(float))
-        cdef Listed *listed = <Listed *>self.tree_room.reserve(count * sizeof(Listed))
-        cdef uint64_t *seen = <uint64_t *>self.seen_room.reserve(most * sizeof(uint64_t))
+        cdef float *changes = <float *>self.change_buffer.reserve(count * size * sizeof(float))
+        cdef float *offers = <float *>self.offer_buffer.reserve(count * sizeof(float))
+        cdef Listed *listed = <Listed *>self.tree_buffer.reserve(count * sizeof(Listed))
+        cdef uint64_t *seen = <uint64_t *>self.seen_buffer.reserve(most * sizeof(uint64_t))
         cdef int kept = 0, tried = 0, tree, node, i
         cdef uint64_t phrases
         for tree in range(count):
@@ -202,8 +203,8 @@ cdef class Labeller:
 
     cdef int write(self, int tree, int changed, float score) except -1 nogil:
         """Offer the results a tree in which node `changed` takes its runner-up. 1 if it is kept."""
-        cdef Phrase *phrases = self.results.room_for(self.size * self.chains.longest)
-        cdef int first = self.results.piece_bounds[self.trees.piece], n = self.trees.nodes[END]
+        cdef Phrase *phrases = self.results.reserve_phrases(self.size * self.chains.longest)
+        cdef int first = self.results.segment_bounds[self.trees.segment], n = self.trees.nodes[END]
         cdef int count = 0, chain, row, i
         cdef const int *node
         cdef Phrase *phrase
@@ -227,4 +228,4 @@ cdef class Labeller:
                     phrase.span_probability = self.trees.span_probabilities[
                         (node[END] - node[START] - 1) * n + node[START]
                     ]
-        return self.results.keep(self.trees.piece, count, score)
+        return self.results.keep(self.trees.segment, count, score)

@@ -157,7 +157,7 @@ cdef int tidy(Phrase *phrases, int count) noexcept nogil:
 cdef int keep_pairs_together(
     Phrase *phrases, int count, const Mark *marks, int first, int last
 ) noexcept nogil:
-    """Mend the phrases, in preorder, of a sentence or of one of its pieces. Returns their count.
+    """Mend the phrases, in preorder, of a sentence or of one of its segments. Returns their count.
 
     A pair that a required phrase cuts is left as it is.
     """

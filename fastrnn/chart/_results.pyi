@@ -6,9 +6,9 @@ from fastrnn.text.tokenizer import Tokens
 
 class Results:
     tags: Ints
-    piece_bounds: ArrayLike
+    segment_bounds: ArrayLike
     def __init__(
-        self, tokens: Tokens, pieces: Ints, required: Ints | None, paired_marks: bool
+        self, tokens: Tokens, segments: Ints, required: Ints | None, paired_marks: bool
     ) -> None: ...
     def columns(
         self, root: int, with_owners: bool, with_probabilities: bool

@@ -1,4 +1,4 @@
-"""The trees of one request: kept piece by piece as they are found, then laid out as columns."""
+"""The trees of one request: kept segment by segment as they are found, then laid out as columns."""
 
 cimport cython
 from libc.string cimport memset
@@ -33,28 +33,29 @@ cdef bint same_phrases(const Phrase *a, const Phrase *b, int count) noexcept nog
 
 @cython.final
 cdef class Results:
-    """`tokens` is a `Tokens`, and `pieces` the token bounds of the runs that get a chart each.
+    """`tokens` is a `Tokens`, and `segments` the token bounds of the runs that get a chart each.
 
     `required` is None or has a row (start, end) for each required phrase, sorted by start. Tokens
     are counted from the first of the request.
     """
 
-    def __init__(self, tokens, pieces, required, bint paired_marks):
+    def __init__(self, tokens, segments, required, bint paired_marks):
         cdef str text = tokens[0]
         cdef const int[:, ::1] offsets = tokens[1]
         cdef Py_ssize_t count = offsets.shape[0], s
-        self.sentence_bounds, self.piece_bounds, self.required = tokens[2], pieces, required
+        self.sentence_bounds, self.segment_bounds, self.required = tokens[2], segments, required
         check_offsets(text, offsets)
         check_bounds(self.sentence_bounds, count)
-        check_bounds(self.piece_bounds, count)
+        check_bounds(self.segment_bounds, count)
         self.tag_view = self.tags = np.empty(count, np.int32)
-        self.mark_room, self.piece_room = Buffer(), Buffer()
-        self.parse_room, self.phrase_room = Buffer(), Buffer()
-        self.pieces = <Piece *>self.piece_room.reserve(self.piece_bounds.shape[0] * sizeof(Piece))
-        memset(self.pieces, 0, self.piece_bounds.shape[0] * sizeof(Piece))
-        self.phrases = <Phrase *>self.phrase_room.reserve(count * sizeof(Phrase))
+        self.mark_buffer, self.segment_buffer = Buffer(), Buffer()
+        self.parse_buffer, self.phrase_buffer = Buffer(), Buffer()
+        cdef size_t size = self.segment_bounds.shape[0] * sizeof(Segment)
+        self.segments = <Segment *>self.segment_buffer.reserve(size)
+        memset(self.segments, 0, size)
+        self.phrases = <Phrase *>self.phrase_buffer.reserve(count * sizeof(Phrase))
         if paired_marks and count:
-            self.marks = <Mark *>self.mark_room.reserve(count * sizeof(Mark))
+            self.marks = <Mark *>self.mark_buffer.reserve(count * sizeof(Mark))
             for s in range(self.sentence_bounds.shape[0] - 1):
                 find_pairs(
                     text_of(text), &offsets[0, 0], self.sentence_bounds[s],
@@ -71,23 +72,24 @@ cdef class Results:
                 high = (low + high) // 2
         return low
 
-    cdef Phrase *room_for(self, int phrases) except NULL nogil:
+    cdef Phrase *reserve_phrases(self, int phrases) except NULL nogil:
         """Where to write the next tree's phrases, in preorder and without its root."""
-        self.parses = <Parse *>self.parse_room.grow((self.parse_count + 1) * sizeof(Parse))
-        self.phrases = <Phrase *>self.phrase_room.grow(
+        self.parses = <Parse *>self.parse_buffer.grow((self.parse_count + 1) * sizeof(Parse))
+        self.phrases = <Phrase *>self.phrase_buffer.grow(
             (self.phrase_count + phrases) * sizeof(Phrase)
         )
         return self.phrases + self.phrase_count
 
-    cdef bint keep(self, int piece, int phrases, float score) noexcept nogil:
-        """Keep the tree just written, unless the piece has it. A piece's trees come together."""
+    cdef bint keep(self, int segment, int phrases, float score) noexcept nogil:
+        """Keep the tree just written, unless it is a repeat. A segment's trees come together."""
         cdef Phrase *written = self.phrases + self.phrase_count
-        cdef Piece *own = self.pieces + piece
+        cdef Segment *own = self.segments + segment
         cdef const Parse *other
         cdef int i
         if self.marks:
             phrases = keep_pairs_together(
-                written, phrases, self.marks, self.piece_bounds[piece], self.piece_bounds[piece + 1]
+                written, phrases, self.marks, self.segment_bounds[segment],
+                self.segment_bounds[segment + 1],
             )
         for i in range(own.count):
             other = self.parses + own.first + i
@@ -102,18 +104,19 @@ cdef class Results:
         self.phrase_count += phrases
         return True
 
-    cdef inline int pieces_until(self, int piece, int token) noexcept nogil:
-        """The first piece, from this one on, that starts at the token or later."""
-        while self.piece_bounds[piece] < token:
-            piece += 1
-        return piece
+    cdef inline int segments_until(self, int segment, int token) noexcept nogil:
+        """The first segment, from this one on, that starts at the token or later."""
+        while self.segment_bounds[segment] < token:
+            segment += 1
+        return segment
 
     def columns(self, int root, bint with_owners, bint with_probabilities):
         """The trees in the order of their sentences, each under a root with this name.
 
         Returns `phrase_bounds`; an array whose rows are `labels`, `starts`, `ends` and `parents`;
         `scores`; `owners` or None; and None or the probabilities of each phrase's span and label,
-        of shape (phrases, 2). A sentence of several pieces has one tree: their best, side by side.
+        of shape (phrases, 2). A sentence of several segments has one tree, in which their best
+        trees stand side by side.
         """
         cdef Py_ssize_t sentences = self.sentence_bounds.shape[0] - 1
         cdef Py_ssize_t most = sentences + (self.parse_count if with_owners else 0)
@@ -129,24 +132,24 @@ cdef class Results:
             probabilities = np.ones((table.shape[1], 2), np.float32)
         cdef const Parse *parse
         cdef const Phrase *phrase
-        cdef int s, first, last = 0, start, end, rank, ranks, piece, i, top, above
+        cdef int s, first, last = 0, start, end, rank, ranks, segment, i, top, above
         cdef int tree = 0, row = 0
         with nogil:
             for s in range(sentences):
                 start, end = self.sentence_bounds[s], self.sentence_bounds[s + 1]
-                last = self.pieces_until(last, end)
+                last = self.segments_until(last, end)
                 first = last
-                while first and self.piece_bounds[first] > start:
+                while first and self.segment_bounds[first] > start:
                     first -= 1
-                ranks = self.pieces[first].count if with_owners and last - first == 1 else 1
+                ranks = self.segments[first].count if with_owners and last - first == 1 else 1
                 for rank in range(ranks):
                     top = bounds[tree] = row
                     scores[tree] = 0
                     table[LABELS, row], table[PARENTS, row] = root, -1
                     table[STARTS, row], table[ENDS, row] = 0, end - start
                     row += 1
-                    for piece in range(first, last):
-                        parse = self.parses + self.pieces[piece].first + rank
+                    for segment in range(first, last):
+                        parse = self.parses + self.segments[segment].first + rank
                         scores[tree] += parse.score
                         for i in range(parse.count):
                             phrase, above = self.phrases + parse.first + i, row - 1

@@ -1,4 +1,4 @@
-"""Confidence: logistic regressions from the model's own probabilities to being right."""
+"""Confidence is a logistic regression from the model's own probabilities to being right."""
 
 from __future__ import annotations
 
@@ -36,14 +36,14 @@ def predict(features: Floats, weights: Floats) -> Floats:
     return np.asarray(0.5 + 0.5 * np.tanh(odds / 2), np.float32)
 
 
-def of(forest: Forest, features: Floats, tensors: Tensors) -> Floats:
+def confidences(forest: Forest, features: Floats, tensors: Tensors) -> Floats:
     """A confidence for each phrase, given `phrase_features`. A root's is its sentence's."""
     phrases = predict(features, tensors["confidence.phrase"])
     sentences = predict(sentence_features(forest, phrases), tensors["confidence.sentence"])
-    confidences = np.empty(len(forest.labels), np.float32)
-    confidences[forest.parents >= 0] = phrases
-    confidences[forest.phrase_bounds[:-1]] = np.where(np.diff(forest.token_bounds), sentences, 1)
-    return confidences
+    result = np.empty(len(forest.labels), np.float32)
+    result[forest.parents >= 0] = phrases
+    result[forest.phrase_bounds[:-1]] = np.where(np.diff(forest.token_bounds), sentences, 1)
+    return result
 
 
 def fit(features: Floats, right: np.typing.NDArray[np.bool_]) -> Floats:

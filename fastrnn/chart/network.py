@@ -57,7 +57,7 @@ class Context:
         return int((np.diff(self.bounds) ** 2).sum())
 
 
-class Found(NamedTuple):
+class SearchResult(NamedTuple):
     """The trees of a search, each sentence's best first."""
 
     nodes: Ints  # shape (nodes, 4)
@@ -77,11 +77,11 @@ def search(
     state: State,
     beam: int = 1,
     trees: int = 1,
-) -> Found:
+) -> SearchResult:
     """Up to `trees` trees for each sentence. `span_scores` stands in for the context's own."""
     c = context
     room = state.space.take(2 * len(c.words) * trees, c.words.shape[1])
-    return Found(
+    return SearchResult(
         *state.chart.search(
             scorer, c.words, c.before, c.after, c.bounds, span_scores, beam, trees, room
         )
@@ -89,7 +89,7 @@ def search(
 
 
 class Network:
-    """The weights, packed in one precision. It is read-only, so threads can share it."""
+    """The weights, packed in one precision. It is read-only and thread-safe."""
 
     def __init__(self, model: ChartModel, precision: str, tensors: Tensors | None = None) -> None:
         """`tensors`, if given, stand in for the model's own."""

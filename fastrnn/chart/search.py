@@ -10,13 +10,18 @@ FLOOR, BEAM_FLOOR = 0.02, 1e-4
 
 @dataclass(frozen=True)
 class Search:
-    """How to search."""
+    """The options of a search. They are fixed when a parser is built."""
 
     beam: int = 1
     rbm: bool = False
     nudge: bool = False
     exact: bool = False
     score_labels: bool = False  # for a reranker: scores count the labels' log-probabilities too
+
+    @property
+    def needs_floats(self) -> bool:
+        """Whether the search needs the network that training uses."""
+        return self.exact or self.nudge
 
     def floor(self, beam: int) -> float:
         """The probability that a span must exceed to be composed; negative if any may be."""

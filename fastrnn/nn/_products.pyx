@@ -29,7 +29,7 @@ cdef int out_of_memory() except -1 with gil:
 
 
 cdef class Matrix:
-    """The map x -> x W + bias, packed for this CPU. It is read-only, so threads can share it.
+    """The map x -> x W + bias, packed for this CPU. It is read-only and thread-safe.
 
     `weights` is (inputs x outputs), in C order or the transpose of such an array. `precision` is
     "float32", "int8" or "bfloat16"; a CPU without bfloat16 uses float32 for it. Where BLAS

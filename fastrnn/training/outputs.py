@@ -2,36 +2,19 @@
 
 from __future__ import annotations
 
-import errno
 import os
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
+
+import filelock
 
 from fastrnn.base.atomic import check_output, is_special
 from fastrnn.errors import InputError
 from fastrnn.modelfile import Model, write_model
 
 Path = str | os.PathLike[str]
-
-
-def _try_lock(descriptor: int) -> bool:
-    """Lock an open file until it is closed or the process ends. False if another has it."""
-    try:
-        if sys.platform == "win32":
-            import msvcrt
-
-            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-        else:
-            import fcntl
-
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError as error:
-        # Some network file systems have no locks, and training must still work on them.
-        return error.errno not in (errno.EACCES, errno.EAGAIN)
-    return True
 
 
 def _unused(path: str) -> str:
@@ -79,25 +62,20 @@ class Outputs:
             yield
             return
         folder, name = os.path.split(os.path.realpath(self.model))
-        path = os.path.join(folder, f".{name[:200]}.lock")
-        while True:
-            with open(path, "ab") as lock:
-                if not _try_lock(lock.fileno()):
-                    raise InputError(
-                        f"{self.model}: another run is training this model; "
-                        "wait for it to end, or choose another output"
-                    )
-                # The last holder may have removed the file since it was opened here.
-                if not os.fstat(lock.fileno()).st_nlink:
-                    continue
-                try:
-                    yield
-                finally:
-                    if sys.platform == "win32":
-                        lock.close()
-                    with suppress(OSError):
-                        os.unlink(path)
-                return
+        lock = filelock.FileLock(os.path.join(folder, f".{name[:200]}.lock"), blocking=False)
+        try:
+            lock.acquire()
+        except filelock.Timeout:
+            raise InputError(
+                f"{self.model}: another run is training this model; "
+                "wait for it to end, or choose another output"
+            ) from None
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                os.unlink(lock.lock_file)
+            lock.release()
 
     def keep_earlier_checkpoint(self, say: Callable[[str], None]) -> None:
         """Move an earlier run's checkpoint out of a new run's way."""

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from support.chart_twin import Sentence, random_model
 
-from fastrnn.chart import engine as engine_module
+from fastrnn.chart import int8_engine
 from fastrnn.chart.engine import ChartEngine
 from fastrnn.chart.search import Search
 from fastrnn.encoders import lexical
@@ -77,7 +77,7 @@ def test_a_tree_depends_on_neither_its_group_nor_the_cache(sample, monkeypatch, 
     assert [whole(engine.parse(request_of([tree], tagged)))[0] for tree in trees] == expected
     # So small a cache evicts all the time, and has no slot for most of a group's words.
     monkeypatch.setattr(lexical, "CACHE_BYTES", 30000)
-    monkeypatch.setattr(engine_module, "GROUP_TOKENS", 50)
+    monkeypatch.setattr(int8_engine, "GROUP_TOKENS", 50)
     assert whole(ChartEngine(file, Search()).parse(request_of(trees, tagged))) == expected
 
 

@@ -31,7 +31,7 @@ def labelled(request, trees, scores, chain_scores, wanted=1, paired=False):
     results = Results(request.tokens, request.tokens.bounds, request.required(), paired)
     results.tags[:] = 0
     labeller = Labeller(Chains(INVENTORY), results, wanted, False, False)
-    labeller.add_piece(0, nodes, np.array(scores, "f"), np.array(chain_scores, "f"), None)
+    labeller.add_segment(0, nodes, np.array(scores, "f"), np.array(chain_scores, "f"), None)
     return build_forest(request, results, [*INVENTORY.names, "TOP"], lists=True)[0]
 
 

@@ -11,7 +11,7 @@ from support.chart_checks import (
 )
 from support.chart_twin import random_model, sigmoid
 
-from fastrnn.chart.decoding import Decoder, Search
+from fastrnn.chart.float_engine import FloatEngine, Search
 from fastrnn.chart.network import Network, State
 from fastrnn.chart.nudging import nudged_leaves
 from fastrnn.nn.workspace import Workspace
@@ -52,7 +52,7 @@ def test_nudging_never_returns_a_tree_that_scores_worse(recipe, sample):
     before, batch = {n: x.copy() for n, x in model.tensors.items()}, corpus.batch(np.arange(120))
     found = []
     for nudge in (False, True):
-        decoder = Decoder(model, Search(nudge=nudge, exact=True))
+        decoder = FloatEngine(model, Search(nudge=nudge, exact=True))
         context = context_of(decoder.network, batch)
         found.append(decoder.decode(context, [], 1, State())[0])
     twins = twins_of(model.architecture, model.tensors, batch)

@@ -22,7 +22,7 @@ class SoftTargets(NamedTuple):
     tags: Floats  # shape (tokens, tags)
 
 
-class Batch(NamedTuple):
+class TrainingBatch(NamedTuple):
     """Gold trees, binarized, longest first."""
 
     words: Words  # as the model is shown them

@@ -15,7 +15,7 @@ from fastrnn.forest.binarize import binary_spans
 from fastrnn.forest.forest import Forest
 from fastrnn.text.request import from_words
 from fastrnn.text.spelling import plain_form
-from fastrnn.training.chart.batch import Batch, linked_nodes
+from fastrnn.training.chart.batch import TrainingBatch, linked_nodes
 from fastrnn.training.learner import Indices
 
 # Binarizing takes ten times the memory of its result, so it is done for so many trees at a time.
@@ -90,13 +90,13 @@ class Examples:
             self.features[Case.AS_WRITTEN, :, 0], corpus.word_counts, 1 + len(model.words)
         )
 
-    def batch(self, sentences: Indices) -> Batch:
+    def batch(self, sentences: Indices) -> TrainingBatch:
         """These sentences, which come longest first, as they are written."""
         corpus, lengths = self.corpus, self.corpus.lengths[sentences]
         tokens = runs(corpus.bounds[sentences], lengths)
         rows = runs(corpus.node_bounds[sentences], 2 * lengths - 1)
         word_ids = corpus.word_ids[tokens]
-        return Batch(
+        return TrainingBatch(
             Words(bounds_of(lengths), self.features[Case.AS_WRITTEN, word_ids]),
             word_ids,
             self.tags[corpus.tag_ids[tokens]],

@@ -17,7 +17,7 @@ from fastrnn.chart.network import Network
 from fastrnn.encoders.interface import Words
 from fastrnn.errors import InputError
 from fastrnn.nn.workspace import Workspace
-from fastrnn.training.chart.batch import Batch, SoftTargets
+from fastrnn.training.chart.batch import SoftTargets, TrainingBatch
 from fastrnn.training.chart.corpus import Examples, word_features
 
 Class = TypeVar("Class", bound=Hashable)
@@ -58,7 +58,7 @@ def _translated(teacher: Floats, columns: Ints, gold: Ints, is_known: NDArray[np
 class Teacher:
     """A chart model of any shape, whose tags and chains are matched to the student's by name.
 
-    It reads each sentence in its own letter case, with every word known. Threads can share it.
+    It reads each sentence in its own letter case, with every word known. It is thread-safe.
     """
 
     def __init__(self, model: ChartModel, student: Examples, share: float) -> None:
@@ -81,7 +81,7 @@ class Teacher:
         probabilities[:, 0] = probabilities[:, : self.first_phrase].sum(axis=1) * ~no_phrase
         return _translated(probabilities, self.chains, gold, no_phrase | (self.chains[gold] >= 0))
 
-    def soft_targets(self, batch: Batch, space: Workspace) -> SoftTargets:
+    def soft_targets(self, batch: TrainingBatch, space: Workspace) -> SoftTargets:
         """The teacher's view of every span, of the gold nodes' chains, and of the tags."""
         network, bounds = self.network, batch.words.bounds
         context = network.forward(Words(bounds, self.features[batch.word_ids]), space)

@@ -12,7 +12,7 @@ from fastrnn.base.arrays import Floats, Gradient, Ints
 from fastrnn.chart.network import Network
 from fastrnn.nn import _operations
 from fastrnn.nn.workspace import Workspace
-from fastrnn.training.chart.batch import Batch
+from fastrnn.training.chart.batch import TrainingBatch
 
 
 def _softening(gold: NDArray[np.integer], teacher: Floats, share: float) -> Floats:
@@ -34,7 +34,7 @@ def _cross_entropy(scores: Floats, gold: Ints, teacher: Floats | None, share: fl
 
 def tag_loss(
     network: Network,
-    batch: Batch,
+    batch: TrainingBatch,
     leaves: Floats,
     d_leaves: Floats,
     gradient: Gradient,
@@ -49,7 +49,7 @@ def tag_loss(
 
 def label_loss(
     network: Network,
-    batch: Batch,
+    batch: TrainingBatch,
     vectors: Floats,
     d_vectors: Floats,
     gradient: Gradient,
@@ -68,7 +68,11 @@ def label_loss(
 
 
 def span_loss(
-    batch: Batch, gold_cells: Ints, scores: Floats, log_partition: float, probabilities: Floats
+    batch: TrainingBatch,
+    gold_cells: Ints,
+    scores: Floats,
+    log_partition: float,
+    probabilities: Floats,
 ) -> float:
     """The gold tree under the CRF of the span scores. `probabilities` becomes their gradient."""
     loss, soft = log_partition - float(scores[gold_cells].sum()), batch.soft_targets

@@ -15,7 +15,7 @@ from fastrnn.chart.network import END, SENTENCE, START, UP, is_parent
 from fastrnn.encoders.interface import Words
 from fastrnn.text.spelling import plain_form
 from fastrnn.training.chart import misspelling, run_ons
-from fastrnn.training.chart.batch import Batch, linked_nodes
+from fastrnn.training.chart.batch import TrainingBatch, linked_nodes
 from fastrnn.training.chart.corpus import Case, Examples, word_features
 from fastrnn.training.learner import Indices
 
@@ -54,7 +54,9 @@ def _merged_chain(upper: Chain, lower: Chain, lower_is_word: bool) -> Chain:
     return upper + lower[upper[-1] == lower[0] :]  # an NP over nothing but an NP is one NP
 
 
-def without_words(batch: Batch, unwanted: NDArray[np.bool_], inventory: Inventory) -> Batch:
+def without_words(
+    batch: TrainingBatch, unwanted: NDArray[np.bool_], inventory: Inventory
+) -> TrainingBatch:
     """The batch, in the same order, without some tokens. Each one's sibling replaces its parent.
 
     A token stays if it is a phrase or a sentence by itself, if its sibling has gone, or if the
@@ -80,7 +82,7 @@ def without_words(batch: Batch, unwanted: NDArray[np.bool_], inventory: Inventor
     first = old_bounds[nodes[rows, SENTENCE]]
     starts, ends = (kept_before[first + nodes[rows, x]] - kept_before[first] for x in (START, END))
     hints = batch.words.hints
-    return Batch(
+    return TrainingBatch(
         Words(
             bounds_of(lengths),
             batch.words.features[tokens],
@@ -159,7 +161,7 @@ class NoisyExamples:
         self.can_have_typo = np.array(list(map(misspelling.can_have_typo, words)), bool)
         self.run_ons = RunOnMaker(examples, self.is_stop) if noise.run_ons else None
 
-    def _misspell(self, batch: Batch, cases: Ints, rng: np.random.Generator) -> None:
+    def _misspell(self, batch: TrainingBatch, cases: Ints, rng: np.random.Generator) -> None:
         """Change the features of some words in place. `cases` has one for each token."""
         noise, word_ids, lengths = self.noise, batch.word_ids, np.diff(batch.words.bounds)
         hasty = np.repeat(rng.random(len(lengths)) < noise.drop_apostrophes, lengths)
@@ -173,7 +175,7 @@ class NoisyExamples:
         if words:
             batch.words.features[tokens] = word_features(words, self.examples.encoder)
 
-    def _hide_words(self, batch: Batch, rng: np.random.Generator) -> Batch:
+    def _hide_words(self, batch: TrainingBatch, rng: np.random.Generator) -> TrainingBatch:
         """Show rare words as unknown, and some sentences with their tags."""
         noise, (bounds, features, _) = self.noise, batch.words
         counts = self.examples.row_counts[features[:, 0]]
@@ -189,7 +191,7 @@ class NoisyExamples:
             words=Words(bounds, features, np.where(tagged, batch.tags, np.int32(-1)))
         )
 
-    def batch(self, sentences: Indices, rng: np.random.Generator) -> Batch:
+    def batch(self, sentences: Indices, rng: np.random.Generator) -> TrainingBatch:
         """These sentences with noise, longest first. They must come longest first too."""
         noise, examples, count = self.noise, self.examples, len(sentences)
         sizes = np.ones(count, np.int32)

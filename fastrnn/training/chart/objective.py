@@ -13,13 +13,13 @@ from fastrnn.chart._spans import weigh_spans
 from fastrnn.chart.network import Context, Network, State
 from fastrnn.chart.scores import sigmoid
 from fastrnn.nn.workspace import Workspace
-from fastrnn.training.chart.batch import Batch
+from fastrnn.training.chart.batch import TrainingBatch
 from fastrnn.training.chart.losses import label_loss, span_loss, tag_loss
 from fastrnn.training.chart.rivals import (
     SPAN_THRESHOLD,
-    Contest,
-    contest_of,
+    RivalTrees,
     margin_loss,
+    pair_with_rivals,
     rival_trees,
 )
 
@@ -45,7 +45,7 @@ def _tree_loss(
     network: Network,
     objective: Objective,
     context: Context,
-    contest: Contest,
+    paired: RivalTrees,
     vectors: Floats,
     d_span_scores: Floats | None,
 ) -> tuple[float, Floats]:
@@ -56,9 +56,9 @@ def _tree_loss(
         scores = sigmoid(scores)
         slopes *= scores * (1 - scores)
     if context.span_scores is not None:
-        scores += context.span_scores[contest.cells]
+        scores += context.span_scores[paired.cells]
     loss, d_scores = margin_loss(
-        contest,
+        paired,
         scores,
         _margin(network, objective),
         every_node=objective.every_node,
@@ -66,13 +66,13 @@ def _tree_loss(
     )
     d_scores *= objective.tree_weight
     if d_span_scores is not None:
-        np.add.at(d_span_scores, contest.cells, d_scores)
+        np.add.at(d_span_scores, paired.cells, d_scores)
     return objective.tree_weight * loss, d_scores * slopes
 
 
 def loss_and_gradient(
     network: Network,
-    batch: Batch,
+    batch: TrainingBatch,
     objective: Objective,
     seed: int,
     state: State,
@@ -107,10 +107,10 @@ def loss_and_gradient(
             margin=_margin(network, objective),
             beam=objective.rival_beam,
         )
-    contest = contest_of(context, gold, rivals)
-    composition = network.compose(context, contest.nodes, space)
+    paired = pair_with_rivals(context, gold, rivals)
+    composition = network.compose(context, paired.nodes, space)
     vectors = composition.vectors
-    tree_loss, d_r = _tree_loss(network, objective, context, contest, vectors, d_span_scores)
+    tree_loss, d_r = _tree_loss(network, objective, context, paired, vectors, d_span_scores)
     gradient["score"] = d_r @ vectors
     d_vectors = np.outer(d_r, network.tensors["score"], space.take(*vectors.shape))
 

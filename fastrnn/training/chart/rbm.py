@@ -23,9 +23,9 @@ from fastrnn.training.chart.corpus import Corpus, Examples
 from fastrnn.training.chart.noise import Noise, NoisyExamples
 from fastrnn.training.chart.rivals import (
     SPAN_THRESHOLD,
-    Contest,
-    contest_of,
+    RivalTrees,
     margin_loss,
+    pair_with_rivals,
     rival_trees,
 )
 from fastrnn.training.chart.states import States
@@ -42,7 +42,7 @@ SATURATED = 16
 
 
 @dataclass(frozen=True)
-class Machine:
+class RbmSettings:
     """The settings of the RBM."""
 
     units: int = setting(64, "hidden units; one alone is a linear scorer", 1, 1024)
@@ -62,41 +62,41 @@ class Machine:
 
 def loss_and_gradient(
     tensors: Tensors,
-    contest: Contest,
+    paired: RivalTrees,
     vectors: Floats,
     span_scores: Floats | None,
     margin: float | None,
     squash: bool,
 ) -> tuple[float, Gradient]:
     """The margin loss of whole trees or, with no margin, -log P(s | p) for each parent."""
-    parents = is_parent(contest.nodes)
-    machine = rbm_odds(tensors, vectors[parents] @ tensors["rbm"])
+    parents = is_parent(paired.nodes)
+    rbm = rbm_odds(tensors, vectors[parents] @ tensors["rbm"])
     if margin is None:
-        wrong = (contest.is_rival & contest.differs)[parents]
-        counted = wrong | ~contest.is_rival[parents]
-        loss = float((np.logaddexp(0, machine.odds) - machine.odds * ~wrong) @ counted)
-        d_odds = (sigmoid(machine.odds) - ~wrong) * counted
+        wrong = (paired.is_rival & paired.differs)[parents]
+        counted = wrong | ~paired.is_rival[parents]
+        loss = float((np.logaddexp(0, rbm.odds) - rbm.odds * ~wrong) @ counted)
+        d_odds = (sigmoid(rbm.odds) - ~wrong) * counted
     else:
-        own = sigmoid(machine.odds) if squash else machine.odds
+        own = sigmoid(rbm.odds) if squash else rbm.odds
         scores = np.zeros(len(parents), own.dtype)
         scores[parents] = own
         if span_scores is not None:
-            scores += span_scores[contest.cells]
-        loss, d_scores = margin_loss(contest, scores, margin)
+            scores += span_scores[paired.cells]
+        loss, d_scores = margin_loss(paired, scores, margin)
         d_odds = d_scores[parents] * (own * (1 - own) if squash else 1)
-    d_inputs = d_odds[:, None] * machine.by_input
+    d_inputs = d_odds[:, None] * rbm.by_input
     return loss, {
         "rbm": vectors[parents].T @ d_inputs,
         "rbm.bias": d_inputs.sum(axis=0),
-        "rbm.shift": d_odds @ machine.by_shift,
+        "rbm.shift": d_odds @ rbm.by_shift,
         "rbm.prior": d_odds.sum(keepdims=True),
     }
 
 
-def _hidden_units(sample: Floats, machine: Machine, seed: int) -> tuple[Floats, Floats]:
+def _hidden_units(sample: Floats, rbm_settings: RbmSettings, seed: int) -> tuple[Floats, Floats]:
     """M and b: random, or by contrastive divergence with values in (-1, 1) as probabilities."""
-    if not machine.pretraining:
-        shape = sample.shape[1], machine.units
+    if not rbm_settings.pretraining:
+        shape = sample.shape[1], rbm_settings.units
         weights = np.random.default_rng(seed).standard_normal(shape, np.float32)
         # Each unit's input starts with a mean of 0 and a standard deviation of about 2.
         weights *= 2 / (1e-6 + (sample @ weights).std(axis=0).clip(0.1))
@@ -104,25 +104,25 @@ def _hidden_units(sample: Floats, machine: Machine, seed: int) -> tuple[Floats, 
     from sklearn.neural_network import BernoulliRBM
 
     rbm = BernoulliRBM(
-        machine.units,
+        rbm_settings.units,
         learning_rate=0.05,
         batch_size=32,
-        n_iter=machine.pretraining,
+        n_iter=rbm_settings.pretraining,
         random_state=seed,
     ).fit((sample + 1) / 2)
     weights = np.ascontiguousarray(rbm.components_.T / 2, np.float32)
     return weights, (rbm.intercept_hidden_ + weights.sum(axis=0)).astype(np.float32)
 
 
-def initial_rbm(score: Floats, sample: Floats, machine: Machine, seed: int) -> Tensors:
+def initial_rbm(score: Floats, sample: Floats, rbm_settings: RbmSettings, seed: int) -> Tensors:
     """An RBM whose log odds are the network's R p, given R and a sample of parents.
 
     Its first unit is always off when s = 0 and always on when s = 1, which makes it linear. The
     others start with V = 0, and so add nothing.
     """
-    weights, bias = _hidden_units(sample, machine, seed)
+    weights, bias = _hidden_units(sample, rbm_settings, seed)
     reach = np.abs(score).sum() + np.float32(SATURATED)
-    shift = np.zeros(machine.units, np.float32)
+    shift = np.zeros(rbm_settings.units, np.float32)
     weights[:, 0], bias[0], shift[0] = score, -reach, 2 * reach
     return {"rbm": weights, "rbm.bias": bias, "rbm.shift": shift, "rbm.prior": -reach[None]}
 
@@ -139,7 +139,7 @@ class RbmLearner(Learner):
         super().__init__(job)
         assert job.start is not None
         start, self.states = ChartModel(job.start), States()
-        self.machine: Machine = job.settings[Machine]
+        self.rbm_settings: RbmSettings = job.settings[RbmSettings]
         self.corpus = Corpus(job.trees)
         self.examples = Examples(self.corpus, start)
         self.noisy = NoisyExamples(self.examples, job.settings[Noise])
@@ -150,14 +150,14 @@ class RbmLearner(Learner):
         if not len(shuffled):
             raise start.file.refuse("an RBM needs trees of two words or more")
         before = bounds_of(self.corpus.lengths[shuffled])[:-1]
-        self.sentences = shuffled[before < self.machine.most_tokens]
+        self.sentences = shuffled[before < self.rbm_settings.most_tokens]
         self.lengths = self.corpus.lengths[self.sentences]
 
         sample = self._gold_parents(shuffled[before < SAMPLE_TOKENS])
         # Models differ a hundredfold in the size of their scores, so the margin follows them.
-        self.margin = self.machine.margin * float(self.network.scorer()(sample).std())
-        rbm = initial_rbm(start.tensors["score"], sample, self.machine, job.seed)
-        settings = job.start.settings | {"rbm_units": self.machine.units}
+        self.margin = self.rbm_settings.margin * float(self.network.scorer()(sample).std())
+        rbm = initial_rbm(start.tensors["score"], sample, self.rbm_settings, job.seed)
+        settings = job.start.settings | {"rbm_units": self.rbm_settings.units}
         model = replace(job.start, tensors=job.start.tensors | rbm, settings=settings)
         self.model = _with_share(model, 1.0)
         self.checked = ChartModel(self.model)
@@ -184,10 +184,10 @@ class RbmLearner(Learner):
     def begin_step(self, pool: Executor) -> None:
         """Pack the RBM as it now is."""
         network = Network(self.checked, "int8")
-        self.scorer = network.scorer(rbm=self.machine.own_rivals)
+        self.scorer = network.scorer(rbm=self.rbm_settings.own_rivals)
 
     def gradient(self, examples: Indices, rng: np.random.Generator) -> tuple[float, Gradient]:
-        machine, tensors = self.machine, self.model.tensors
+        rbm_settings, tensors = self.rbm_settings, self.model.tensors
         batch = self.noisy.batch(self.sentences[examples], rng)
         with self.states.borrow() as state:
             context = self.network.forward(batch.words, state.space)
@@ -199,13 +199,13 @@ class RbmLearner(Learner):
                 pruned,
                 state,
                 margin=self.margin,
-                beam=machine.rival_beam,
+                beam=rbm_settings.rival_beam,
             )
-            contest = contest_of(context, batch.nodes, rivals)
-            vectors = self.network.compose(context, contest.nodes, state.space).vectors
-            margin = self.margin if machine.criterion == "margin" else None
+            paired = pair_with_rivals(context, batch.nodes, rivals)
+            vectors = self.network.compose(context, paired.nodes, state.space).vectors
+            margin = self.margin if rbm_settings.criterion == "margin" else None
             return loss_and_gradient(
-                tensors, contest, vectors, context.span_scores, margin, self.architecture.squash
+                tensors, paired, vectors, context.span_scores, margin, self.architecture.squash
             )
 
     def options(self) -> Options:
@@ -232,7 +232,7 @@ class RbmLearner(Learner):
 RBM = Recipe(
     RbmLearner,
     (
-        Machine(criterion="margin", own_rivals=True, margin=1.0, pretraining=0),
+        RbmSettings(criterion="margin", own_rivals=True, margin=1.0, pretraining=0),
         Noise(word_dropout=1.0, recase=0.0, hints=0.0),
         Schedule(rate=0.006, decay=0.3, weight_decay=0.0, average=0.5),
         Data(),

@@ -15,7 +15,7 @@ from fastrnn.chart.network import END, SENTENCE, Context, State, is_parent, sear
 SPAN_THRESHOLD = 0.01
 
 
-class Contest(NamedTuple):
+class RivalTrees(NamedTuple):
     """A batch's gold trees, followed by their rivals. Arrays have a row for each node."""
 
     nodes: Ints
@@ -47,18 +47,23 @@ def rival_trees(
     return nodes[wrong[nodes[:, SENTENCE]]]
 
 
-def contest_of(context: Context, gold: Ints, rivals: Ints) -> Contest:
+def pair_with_rivals(context: Context, gold: Ints, rivals: Ints) -> RivalTrees:
     """Set each gold tree against its rival, if it has one."""
     nodes = np.concatenate([gold, rivals])
     cells = context.cells(nodes)
     contested = np.zeros(len(context.bounds) - 1, bool)
     contested[rivals[:, SENTENCE]] = True
     differs = (np.bincount(cells)[cells] == 1) & contested[nodes[:, SENTENCE]]
-    return Contest(nodes, cells, np.arange(len(nodes)) >= len(gold), differs)
+    return RivalTrees(nodes, cells, np.arange(len(nodes)) >= len(gold), differs)
 
 
 def margin_loss(
-    contest: Contest, scores: Floats, margin: float, *, every_node: bool = True, hinge: bool = True
+    paired: RivalTrees,
+    scores: Floats,
+    margin: float,
+    *,
+    every_node: bool = True,
+    hinge: bool = True,
 ) -> tuple[float, Floats]:
     """The rivals' scores less the gold trees', plus `margin` for each wrong span; and its gradient.
 
@@ -66,10 +71,10 @@ def margin_loss(
     the search sums the scores of those vectors. Without `every_node` it counts for nothing, as in
     Billingsley and Curran (2012), equation 9. With `hinge`, a sentence's loss stops at zero.
     """
-    sentence = contest.nodes[:, SENTENCE]
-    errors = np.bincount(sentence, contest.differs & contest.is_rival)
-    counted = is_parent(contest.nodes) & (errors > 0)[sentence] if every_node else contest.differs
-    d_scores = np.where(contest.is_rival, np.float32(1), np.float32(-1)) * counted
+    sentence = paired.nodes[:, SENTENCE]
+    errors = np.bincount(sentence, paired.differs & paired.is_rival)
+    counted = is_parent(paired.nodes) & (errors > 0)[sentence] if every_node else paired.differs
+    d_scores = np.where(paired.is_rival, np.float32(1), np.float32(-1)) * counted
     losses = np.bincount(sentence, d_scores * scores) + margin * errors
     if hinge:
         d_scores *= (losses > 0)[sentence]

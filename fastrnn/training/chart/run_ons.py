@@ -10,7 +10,7 @@ import numpy as np
 from fastrnn.base.arrays import Ints, bounds_of
 from fastrnn.chart.network import END, START
 from fastrnn.encoders.interface import Words
-from fastrnn.training.chart.batch import Batch, linked_nodes
+from fastrnn.training.chart.batch import TrainingBatch, linked_nodes
 
 
 class Sentence(NamedTuple):
@@ -20,7 +20,7 @@ class Sentence(NamedTuple):
     nodes: Ints  # shape (2 * words - 1, 3): a node's start, end and chain, in preorder
 
 
-def sentences_of(batch: Batch) -> list[Sentence]:
+def sentences_of(batch: TrainingBatch) -> list[Sentence]:
     """The sentences of a batch, in its order."""
     words = batch.words
     hints = np.full_like(batch.tags, -1) if words.hints is None else words.hints
@@ -32,7 +32,7 @@ def sentences_of(batch: Batch) -> list[Sentence]:
     )
 
 
-def batch_of(sentences: Sequence[Sentence], with_hints: bool) -> Batch:
+def batch_of(sentences: Sequence[Sentence], with_hints: bool) -> TrainingBatch:
     """The batch of some sentences, longest first."""
     ordered = sorted(sentences, key=lambda sentence: -len(sentence.tokens))
     lengths = np.array([len(sentence.tokens) for sentence in ordered], np.int32)
@@ -40,7 +40,7 @@ def batch_of(sentences: Sequence[Sentence], with_hints: bool) -> Batch:
     word_ids, tags, hints = np.ascontiguousarray(tokens[:, :3].T)
     starts, ends, chains = np.ascontiguousarray(nodes.T)
     words = Words(bounds_of(lengths), tokens[:, 3:].copy(), hints if with_hints else None)
-    return Batch(words, word_ids, tags, linked_nodes(starts, ends, lengths), chains)
+    return TrainingBatch(words, word_ids, tags, linked_nodes(starts, ends, lengths), chains)
 
 
 def single_word(word_id: int, tag: int, features: Ints) -> Sentence:

@@ -19,7 +19,7 @@ from fastrnn.chart.network import Network, State, search
 from fastrnn.chart.scores import rbm_odds
 from fastrnn.nn.workspace import Workspace
 from fastrnn.training.chart import rbm
-from fastrnn.training.chart.rivals import contest_of, rival_trees
+from fastrnn.training.chart.rivals import pair_with_rivals, rival_trees
 
 recipes = pytest.mark.parametrize("recipe", ["default", "paper"])
 
@@ -46,9 +46,9 @@ def test_the_gradient(recipe, sample, margin):
     network = Network(model, "float32")
     c, scorer = context_of(network, batch), network.scorer(rbm=True)
     rivals = rival_trees(scorer, c, batch.nodes, c.span_scores, State(), margin=2, beam=1)
-    contest = contest_of(c, batch.nodes, rivals)
-    vectors = network.compose(c, contest.nodes, Workspace()).vectors.astype(float)
-    rest = contest, vectors, c.span_scores, margin, model.architecture.squash
+    paired = pair_with_rivals(c, batch.nodes, rivals)
+    vectors = network.compose(c, paired.nodes, Workspace()).vectors.astype(float)
+    rest = paired, vectors, c.span_scores, margin, model.architecture.squash
     _, gradient = rbm.loss_and_gradient(model.tensors, *rest)
     if margin and not model.architecture.squash:  # both trees have as many parents
         assert gradient.pop("rbm.prior") == 0
@@ -62,7 +62,7 @@ def test_it_starts_as_the_networks_own_score(pretraining):
     rng = np.random.default_rng(0)
     score, parents = rng.standard_normal(30, "f"), rng.uniform(-1, 1, (50, 30)).astype("f")
     parents[:2] = np.sign(score), -np.sign(score)
-    tensors = rbm.initial_rbm(score, parents, rbm.Machine(units=5, pretraining=pretraining), 0)
+    tensors = rbm.initial_rbm(score, parents, rbm.RbmSettings(units=5, pretraining=pretraining), 0)
     np.testing.assert_allclose(
         rbm_odds(tensors, parents @ tensors["rbm"]).odds, parents @ score, atol=1e-4
     )
