@@ -12,7 +12,8 @@ from fastrnn.base.threads import ordered_map, thread_count
 from fastrnn.errors import InputError
 from fastrnn.forest.brackets import escape_label
 from fastrnn.forest.forest import Forest
-from fastrnn.io.documents import BATCH_CHARACTERS, Document, Piece, batched
+from fastrnn.io.batching import BATCH_CHARACTERS, Batcher, document_batcher, document_batches
+from fastrnn.io.documents import Batch, Document, ParsedBatch
 from fastrnn.io.splitting import check_markup
 from fastrnn.languages import Language
 from fastrnn.migrations import PICKLE_VERSION, check_version, upgrade_model
@@ -28,68 +29,48 @@ from fastrnn.text.request import (
 )
 from fastrnn.tree import Tree, trees_of
 
-_TOKEN_CHARACTERS = 5  # what a token counts for in the size of a batch
+_TOKEN_CHARACTERS = 5  # A token counts as this many characters in the size of a batch.
 
 _Sentence = str | Sequence[str]
 
 
-def _chunks(sentences: Iterable[_Sentence]) -> Iterator[list[_Sentence]]:
-    """What one thread parses at a time. If the source raises, what it gave is yielded first."""
-    chunk: list[_Sentence] = []
-    size = 0
-    try:
-        for index, sentence in enumerate(sentences):
-            if isinstance(sentence, str):
-                size += len(sentence) + _TOKEN_CHARACTERS
-            else:
-                try:
-                    sentence = checked_strings(sentence)
-                except InputError as error:
-                    raise InputError(f"sentence {index}: {error}") from None
-                size += _TOKEN_CHARACTERS * (len(sentence) + 1)
-            chunk.append(sentence)
-            if size >= BATCH_CHARACTERS:
-                yield chunk
-                chunk, size = [], 0
-    except Exception:
-        yield chunk
-        raise
-    if chunk:
-        yield chunk
+def _checked(sentences: Iterable[_Sentence]) -> Iterator[_Sentence]:
+    for index, sentence in enumerate(sentences):
+        try:
+            yield sentence if isinstance(sentence, str) else checked_strings(sentence)
+        except InputError as error:
+            raise InputError(f"sentence {index}: {error}") from None
+
+
+def _characters(sentence: _Sentence) -> int:
+    return len(sentence) * (1 if isinstance(sentence, str) else _TOKEN_CHARACTERS)
 
 
 def _documents(texts: Iterable[str], markup: str | None) -> Iterator[Document]:
     for index, text in enumerate(texts):
         if not isinstance(text, str):
             raise InputError(f"document {index}: expected a string, not {type(text).__name__}")
-        yield Document("", text, markup, f"document {index}", 0)
+        yield Document("", text, f"document {index}").marked_up(markup)
 
 
-def _raising_faults(items: Iterable[Piece | InputError]) -> Iterator[Piece]:
-    for item in items:
-        if isinstance(item, InputError):
-            raise item
-        yield item
+def _by_document(parsed: Iterable[tuple[ParsedBatch, list[Tree]]]) -> Iterator[list[Tree]]:
+    document: list[Tree] = []
+    for batch, trees in parsed:
+        for first, last in pairwise(batch.bounds.tolist()):
+            document += trees[first:last]
+            if batch.finished:
+                yield document
+                document = []
 
 
-def _by_document(parsed: Iterable[tuple[Piece, list[Tree]]]) -> Iterator[list[Tree]]:
-    begun: list[Tree] = []
-    for piece, trees in parsed:
-        for first, last in pairwise(piece.bounds.tolist()):
-            begun += trees[first:last]
-            if piece.finished:
-                yield begun
-                begun = []
-
-
-def _warn_of_pieces(request: Request) -> Request:
+def _warn_if_too_long(request: Request) -> Request:
     for _, length in request.too_long():
         message = f"a sentence of {length} tokens is parsed in pieces of up to {LONGEST_SENTENCE}"
         warnings.warn(message, stacklevel=3)
     return request
 
 
-def _one(
+def _request(
     language: Language,
     sentence: _Sentence,
     tags: Sequence[str] | None,
@@ -130,11 +111,8 @@ class Parser:
         `tags`, one for each token, come back in the tree and steer the parse. Each half-open
         token range in `spans` is a phrase of the result.
         """
-        return trees_of(
-            self._pipeline.parse(
-                _warn_of_pieces(_one(self._pipeline.language, sentence, tags, spans))
-            )
-        )[0]
+        request = _request(self._pipeline.language, sentence, tags, spans)
+        return trees_of(self._pipeline.parse(_warn_if_too_long(request)))[0]
 
     def nbest(
         self,
@@ -145,11 +123,8 @@ class Parser:
         spans: Iterable[tuple[int, int]] | None = None,
     ) -> list[Tree]:
         """Up to `k` distinct trees for one sentence, best first. `k` is at most 100."""
-        return trees_of(
-            self._pipeline.parse_nbest(
-                _warn_of_pieces(_one(self._pipeline.language, sentence, tags, spans)), k
-            )
-        )
+        request = _request(self._pipeline.language, sentence, tags, spans)
+        return trees_of(self._pipeline.parse_nbest(_warn_if_too_long(request), k))
 
     def parse_many(
         self, sentences: Iterable[str | Sequence[str]], *, threads: int | None = None
@@ -163,8 +138,8 @@ class Parser:
                 f"parse_many takes an iterable of sentences, not {type(sentences).__name__}; "
                 "use parse for one sentence, or parse_text for a document"
             )
-        chunks = ordered_map(self._parse_chunk, _chunks(sentences), thread_count(threads))
-        return chain.from_iterable(chunks)
+        batches = Batcher(_characters).batched(_checked(sentences))
+        return chain.from_iterable(ordered_map(self._parse_list, batches, thread_count(threads)))
 
     def parse_text(
         self, document: str, *, markup: str | None = None, threads: int | None = None
@@ -193,26 +168,28 @@ class Parser:
                 f"parse_documents takes an iterable of texts, not {type(texts).__name__}; "
                 "use parse_text for one document"
             )
-        pieces = _raising_faults(batched(_documents(texts, markup), self._pipeline.language))
-        return _by_document(ordered_map(self._parse_piece, pieces, thread_count(threads)))
+        lists = document_batcher().batched(_documents(texts, markup))
+        batches = document_batches(lists, self._pipeline.language)
+        return _by_document(ordered_map(self._parse_batch, batches, thread_count(threads)))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file. The options given to `load` are not part of it."""
         write_model(self._pipeline.model, path)
 
     def _forest(self, request: Request) -> Forest:
-        return self._pipeline.parse(_warn_of_pieces(request))
+        return self._pipeline.parse(_warn_if_too_long(request))
 
-    def _parse_piece(self, piece: Piece) -> tuple[Piece, list[Tree]]:
-        return piece, trees_of(piece.parsed(self._forest).forest)
+    def _parse_batch(self, batch: Batch) -> tuple[ParsedBatch, list[Tree]]:
+        parsed = batch.parsed(self._forest)
+        return parsed, trees_of(parsed.forest)
 
-    def _parse_chunk(self, chunk: list[_Sentence]) -> list[Tree]:
-        strings = [sentence for sentence in chunk if isinstance(sentence, str)]
-        lists = [sentence for sentence in chunk if not isinstance(sentence, str)]
+    def _parse_list(self, sentences: list[_Sentence]) -> list[Tree]:
+        strings = [sentence for sentence in sentences if isinstance(sentence, str)]
+        lists = [sentence for sentence in sentences if not isinstance(sentence, str)]
         tokenize = self._pipeline.language.tokenize_strings
         of_strings = iter(trees_of(self._forest(Request(tokenize(strings)))) if strings else ())
         of_lists = iter(trees_of(self._forest(Request(from_words(lists)))) if lists else ())
-        return [next(of_strings if isinstance(s, str) else of_lists) for s in chunk]
+        return [next(of_strings if isinstance(s, str) else of_lists) for s in sentences]
 
     def __getstate__(self) -> dict[str, Any]:
         options = {name: _pickled(x) for name, x in vars(self._pipeline.options).items()}

@@ -68,7 +68,7 @@ def is_closed_pipe(error: OSError) -> bool:
 
 
 @contextmanager
-def _naming(path: Path) -> Iterator[None]:
+def _reporting_faults(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -80,7 +80,7 @@ def _naming(path: Path) -> Iterator[None]:
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Open a file that takes the place of `path` only once it is complete and on the disk."""
-    with _naming(path):
+    with _reporting_faults(path):
         if is_special(path):
             with _open_special(path) as file:
                 yield file
@@ -106,7 +106,7 @@ def _flushing(file: BinaryIO) -> Callable[[bytes], None]:
     return write
 
 
-class _Partial:
+class _PartialFile:
     """A new file beside the target: NAME.partial, or NAME.partial2 if that is taken, and so on."""
 
     def __init__(self, target: str) -> None:
@@ -141,22 +141,22 @@ class _Partial:
 
 
 @contextmanager
-def growing(path: Path | None) -> Iterator[Callable[[bytes], None]]:
-    """`replacing` for a long run: gives a function that writes. None is standard output.
+def partial_output(path: Path | None) -> Iterator[Callable[[bytes], None]]:
+    """Like `replacing`, for a long run. Yields a function that writes. None is standard output.
 
-    If the run fails, its whole writes stay beside `path`, and a note on the exception says where.
+    If the run fails, completed writes stay beside `path`, and a note on the exception says where.
     """
     if path is None:
         yield _flushing(sys.stdout.buffer)
         return
     if is_special(path):
-        with _naming(path), _open_special(path) as file:
+        with _reporting_faults(path), _open_special(path) as file:
             yield _flushing(file)
         return
     target, partial = os.path.realpath(path), None
     try:
-        with _naming(path):
-            partial = _Partial(target)
+        with _reporting_faults(path):
+            partial = _PartialFile(target)
             yield partial.write
             os.fsync(partial.file.fileno())
             partial.file.close()
@@ -209,7 +209,7 @@ def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
             where = "inside an input folder" if os.path.isdir(source) else "also an input"
             raise InputError(f"{name}: the output is {where}; choose another path")
     if not special:
-        with _naming(path):
+        with _reporting_faults(path):
             with suppress(FileNotFoundError):
                 os.stat(path)
             trial = _hidden_beside(os.path.realpath(path))

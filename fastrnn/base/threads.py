@@ -52,7 +52,7 @@ def _quotas(root: str = "/sys/fs/cgroup", groups: str = "/proc/self/cgroup") -> 
 
 
 def thread_count(threads: int | None) -> int:
-    """`threads`, checked; by default the cores that this process may really use."""
+    """Check a number of threads. The default is the number of cores that this process may use."""
     if threads is not None:
         return whole_number("threads", threads, 1, MOST_THREADS)
     return min(visible_cores(), MOST_THREADS, *_quotas())
@@ -108,7 +108,7 @@ def ordered_map(function: Callable[[T], R], items: Iterable[T], threads: int) ->
 
 
 def streamed_map(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
-    """`ordered_map` for items that may be slow to come: no result waits for the next item."""
+    """Like `ordered_map`, but a thread of its own reads `items`, so no result waits for input."""
     pending: queue.Queue[Future[R] | BaseException | None] = queue.Queue(2 * threads)
 
     def read() -> None:

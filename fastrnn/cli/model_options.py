@@ -42,7 +42,7 @@ def search_options(command: F) -> F:
 
 
 def open_pipeline(model: str, rerank: bool, reranker: str | None, **options: Any) -> Pipeline:
-    """The model with the options that were given, `threads` aside."""
+    """Load the model with the options that were given, except for `threads`."""
     from fastrnn.modelfile import read_model
     from fastrnn.pipeline import Options, Pipeline
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial, wraps
+from functools import wraps
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -15,7 +15,7 @@ from fastrnn.errors import FastrnnError
 
 if TYPE_CHECKING:
     from fastrnn.forest.forest import Forest
-    from fastrnn.io.documents import ParsedBatch
+    from fastrnn.io.documents import Batch, ParsedBatch
     from fastrnn.io.sources import Reading
     from fastrnn.io.writers.interface import Writer
     from fastrnn.pipeline import Pipeline
@@ -86,25 +86,34 @@ class Run:
         clean: bool = False,
         nbest: int | None = None,
     ) -> Iterator[R]:
-        """`work` of each batch, done on the worker threads and yielded in order.
+        """Parse each batch and call `work` on it, on the worker threads. Results keep their order.
 
         Treebanks need no `pipeline`. With `clean`, they lose their traces and function tags.
         """
-        from fastrnn.base.threads import thread_count
+        from fastrnn.base.threads import streamed_map, thread_count
         from fastrnn.io.reader import Reader
-        from fastrnn.io.streaming import stream
         from fastrnn.languages import language_named
 
+        def parse(request: Request) -> Forest:
+            assert pipeline is not None
+            return (
+                pipeline.parse(request) if nbest is None else pipeline.parse_nbest(request, nbest)
+            )
+
+        def answer(batch: Batch) -> tuple[ParsedBatch, R]:
+            parsed = batch.parsed(parse)
+            return parsed, work(parsed)
+
         language = pipeline.language if pipeline else language_named("english")
-        reader = Reader(self.reading, language, cleaned=clean, typed=self._prompt())
-        parse = partial(_parse, pipeline, nbest)
-        for outcome in stream(reader, parse, work, thread_count(threads)):
-            for message in outcome.warnings:
-                self.bar.say(f"warning: {message}")
-            for message in outcome.errors:
-                self.refuse(message)
-            yield from outcome.results
-            self.bar.advance(outcome.sentences, outcome.bytes_read)
+        reader = Reader(self.reading, language, self.refuse, clean=clean, typed=self._prompt())
+        count = thread_count(threads)
+        # At a prompt, the next line is asked for only once the last has been answered.
+        answers = map(answer, reader) if reader.typed else streamed_map(answer, reader, count)
+        for batch, result in answers:
+            for warning in batch.warnings:
+                self.bar.say(f"warning: {warning}")
+            yield result
+            self.bar.advance(int(batch.bounds[-1]), reader.bytes_read)
 
     def write_all(
         self, writer: Writer[Any], pipeline: Pipeline | None, threads: int | None, **options: Any
@@ -125,7 +134,7 @@ class Run:
         self.write(head + writer.tail(complete=True))
 
     def refuse(self, message: str) -> None:
-        """Name something that is passed over. The run goes on, and its exit status is 1."""
+        """Report input that is passed over. The run goes on, and its exit status is 1."""
         self.bar.say(f"Error: {message}")
         self.faults += 1
 
@@ -137,17 +146,12 @@ class Run:
         return typed_lines(first.mode) if self.on_screen and is_terminal(sys.stdin) else None
 
 
-def _parse(pipeline: Pipeline | None, nbest: int | None, request: Request) -> Forest:
-    assert pipeline is not None
-    return pipeline.parse(request) if nbest is None else pipeline.parse_nbest(request, nbest)
-
-
 @contextmanager
 def corpus_run(
     reading: Reading, output: str | None, *, models: Iterable[str | None] = ()
 ) -> Iterator[Run]:
     """Check and open the output. If any input was passed over, the exit status is 1."""
-    from fastrnn.base.atomic import check_output, check_standard_output, growing
+    from fastrnn.base.atomic import check_output, check_standard_output, partial_output
     from fastrnn.modelfile import locate
 
     inputs = [source.path for source in reading.sources]
@@ -155,7 +159,7 @@ def corpus_run(
         check_standard_output(inputs)
     else:
         check_output(str(output), [*inputs, *reading.folders, *map(locate, filter(None, models))])
-    with growing(None if output == "-" else output) as write:
+    with partial_output(None if output == "-" else output) as write:
         run = Run(reading, write, output not in (None, "-"))
         try:
             yield run

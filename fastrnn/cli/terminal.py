@@ -1,7 +1,9 @@
-"""What only a person at a terminal gets: a prompt, and a progress bar."""
+"""The prompt and the progress bar, which are shown only at a terminal."""
 
 from __future__ import annotations
 
+import math
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,7 +17,7 @@ from fastrnn.base.escaping import printable
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-_SECONDS_BEFORE_BAR, _SECONDS_BETWEEN_DRAWINGS = 2.0, 0.25
+_SECONDS_BEFORE_BAR = 2.0
 _WHAT_TO_TYPE = {"lines": "a sentence a line", "text": "text, and a blank line after it"}
 
 
@@ -41,53 +43,32 @@ def typed_lines(mode: str) -> Iterator[str]:
 
 
 class ProgressBar:
-    """The share read of `total` bytes, and the time left. A short run never shows it."""
+    """Shows how much of `total` bytes has been read, and the time left. A short run has no bar."""
 
     def __init__(self, total: int | None, *, shown: bool) -> None:
-        self.total, self.shown, self.sentences = total, shown, 0
-        self.next_drawing = time.monotonic() + _SECONDS_BEFORE_BAR
+        self.total, self.sentences = total, 0
+        self.start = time.monotonic() + (_SECONDS_BEFORE_BAR if shown else math.inf)
         self.progress: Progress | None = None
 
     def advance(self, sentences: int, bytes_read: int) -> None:
         self.sentences += sentences
-        if not self.shown or time.monotonic() < self.next_drawing:
-            return
-        self.next_drawing = time.monotonic() + _SECONDS_BETWEEN_DRAWINGS
-        if self.progress is None:
-            self.progress = _rich_progress(self.total is not None)
-            self.progress.add_task("", total=self.total, completed=bytes_read)
+        if self.progress is None and time.monotonic() >= self.start:
+            from rich.console import Console
+            from rich.progress import Progress
+
+            self.progress = Progress(
+                console=Console(stderr=True), transient=True, redirect_stdout=False
+            )
+            self.task = self.progress.add_task("", total=self.total, completed=bytes_read)
             self.progress.start()
-        self.progress.update(
-            self.progress.task_ids[0],
-            description=f"{self.sentences:,} sentences",
-            completed=bytes_read,
-            refresh=True,
-        )
+        if self.progress is not None:
+            description = f"{self.sentences:,} sentences"
+            self.progress.update(self.task, description=description, completed=bytes_read)
 
     def say(self, message: str) -> None:
-        """Print a line on standard error, above any bar."""
-        if self.progress is None:
-            click.echo(printable(message), err=True)
-        else:
-            self.progress.console.out(printable(message), highlight=False)
+        """Print a line on standard error. Rich puts it above any bar."""
+        sys.stderr.write(f"{printable(message)}\n")
 
     def close(self) -> None:
         if self.progress is not None:
             self.progress.stop()
-
-
-def _rich_progress(has_total: bool) -> Progress:
-    from rich import progress
-    from rich.console import Console
-
-    left = [progress.TaskProgressColumn(), progress.TimeRemainingColumn(), "left"]
-    return progress.Progress(
-        "{task.description}",
-        progress.BarColumn(),
-        *(left if has_total else ()),
-        console=Console(stderr=True),
-        auto_refresh=False,
-        transient=True,
-        redirect_stdout=False,
-        redirect_stderr=False,
-    )

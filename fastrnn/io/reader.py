@@ -1,190 +1,145 @@
-"""Reading files of any input mode as one stream of pieces to parse."""
+"""Reading the files of a run, in every input mode, as one stream of batches."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from itertools import chain
 
-import numpy as np
-
 from fastrnn.errors import InputError
-from fastrnn.forest.brackets import escape_label
-from fastrnn.io.documents import Document, Piece, batched, part_of, running_text
-from fastrnn.io.files import (
-    LINE_LIMIT,
-    ROW_LIMIT,
-    blocks_of,
-    byte_length,
-    display_name,
-    read_text,
-    undecoded,
-)
+from fastrnn.io import batching
+from fastrnn.io.documents import Batch, Document
+from fastrnn.io.files import ROW_LIMIT, byte_length, decode, display_name, read_bytes
+from fastrnn.io.lines import read_line_batches
 from fastrnn.io.sources import LINE_MODES, ROW_MODES, Reading, Source
 from fastrnn.languages import Language
-from fastrnn.text.request import Request
-from fastrnn.text.tokenizer import UntaggedError, line_ranges, split_spaces, split_tagged
 
 # A plain file of up to this many bytes is read before it is parsed, so it fails as a whole.
 _WHOLE_FILE = 1 << 20
 
-_Item = Document | Piece | InputError | None
-
 
 class Reader:
-    """Iterating gives each piece in order, and each fault that `keep_going` passes over.
+    """Iterating yields the batches of all the files, in order.
 
-    Any other fault is raised, after the pieces before it. `typed` stands in for standard input.
-    `cleaned` says whether treebanks lose their traces and function tags.
+    `report` is called with each fault that is passed over. Any other fault is raised, after the
+    batches that precede it. With `clean`, treebanks lose their traces and function tags. `typed`
+    takes the place of standard input.
     """
 
     def __init__(
         self,
         reading: Reading,
         language: Language,
+        report: Callable[[str], object],
         *,
-        cleaned: bool = False,
+        clean: bool = False,
         typed: Iterator[str] | None = None,
     ) -> None:
-        self.reading, self.cleaned, self.typed = reading, cleaned, typed
-        self.language, self.bytes_read = language, 0
+        self.reading, self.language, self.report = reading, language, report
+        self.clean, self.typed = clean, typed
+        self.bytes_read = 0
+        self._batcher = batching.document_batcher()
 
-    def __iter__(self) -> Iterator[Piece | InputError]:
-        for item in batched(
-            chain.from_iterable(map(self._read, self.reading.sources)), self.language
-        ):
-            if isinstance(item, InputError) and not self.reading.keep_going:
-                raise item
-            yield item
+    def __iter__(self) -> Iterator[Batch]:
+        serial, unfinished = 0, False
+        for batch in self._batches():
+            # If a new document follows an unfinished one, a fault has cut that one short.
+            serial += unfinished and batch.first == 0
+            yield replace(batch, serial=serial)
+            unfinished = not batch.finished
+            serial += len(batch.ids) - unfinished
 
-    def _read(self, source: Source) -> Iterator[_Item]:
-        file = Document(source.path, "", source.markup, display_name(source.path), 0)
-        before = self.bytes_read
-        if source.size is None:
-            yield None
-        try:
-            if source.mode in LINE_MODES:
-                yield from self._lines(source, file)
-            elif source.mode in ROW_MODES:
-                yield from self._rows(source, file)
-            elif source.mode == "trees":
-                yield from self._trees(source, file)
-            else:
-                yield from self._text(source, file)
-        except InputError as error:
-            yield error
-        self.bytes_read = before + (source.size or 0)
+    def _batches(self) -> Iterator[Batch]:
+        for source in self.reading.sources:
+            end = self.bytes_read + (source.size or 0)
+            try:
+                yield from self._read(source)
+            except InputError as error:
+                yield from self._flush()
+                self._on_error(error)
+            self.bytes_read = end
+        yield from self._flush()
 
-    def _count(self, size: int) -> None:
-        self.bytes_read += size
+    def _read(self, source: Source) -> Iterator[Batch]:
+        file = Document(source.path, "", display_name(source.path))
+        if source.size is None or source.mode in (*LINE_MODES, "trees"):
+            yield from self._flush()
+        if source.mode in LINE_MODES:
+            texts = self._texts(source, lenient=self.reading.keep_going)
+            yield from read_line_batches(file, texts, source.mode, self.language, self.report)
+        elif source.mode in ROW_MODES:
+            yield from self._rows(source)
+        elif source.mode == "trees":
+            yield from self._trees(source, file)
+        else:
+            yield from self._text(source, file)
 
-    def _texts(self, source: Source, *, lenient: bool = False) -> Iterator[str]:
-        if source.path == "-" and self.typed:
-            return self.typed
-        encoding = self.reading.encoding
-        return read_text(source.path, encoding=encoding, lenient=lenient, on_read=self._count)
-
-    def _lines(self, source: Source, file: Document) -> Iterator[_Item]:
-        count, lenient = 0, self.reading.keep_going
-        for text, first_line, refused in blocks_of(
-            self._texts(source, lenient=lenient), LINE_LIMIT
-        ):
-            faults = {line - first_line: "it is longer than 1 MiB" for line in refused}
-            if lenient and undecoded(text):
-                text = _without_undecoded(text, faults)
-            if source.mode == "tagged":
-                request = _tagged(text, faults)
-            else:
-                split = self.language.tokenize if source.mode == "lines" else split_spaces
-                request = Request(split(text, line_ranges(text)))
-            refusals = [
-                f"{file.place}, line {first_line + index}: refused: {cause}"
-                for index, cause in sorted(faults.items())
-            ]
-            yield part_of(file, request, count)._replace(unit="line", refusals=refusals)
-            count += len(request.tokens.ranges)
-        yield part_of(file, None, count)
-
-    def _rows(self, source: Source, file: Document) -> Iterator[_Item]:
+    def _rows(self, source: Source) -> Iterator[Batch]:
         from fastrnn.io.tables.csv import read_csv
-        from fastrnn.io.tables.rows import Fields, Row, read_jsonl
+        from fastrnn.io.tables.fields import Table
+        from fastrnn.io.tables.jsonl import read_jsonl
 
-        is_csv, name = source.mode == "csv", file.place
-        blocks = blocks_of(self._texts(source, lenient=True), ROW_LIMIT, keep_crlf=is_csv)
-        fields = Fields(self.reading.text_field or "text", self.reading.id_field)
-        for row in (read_csv if is_csv else read_jsonl)(blocks, name, fields):
-            if isinstance(row, Row):
-                own_id = f"{source.path}:{row.number}" if row.id is None else row.id
-                yield Document(own_id, row.text, source.markup, name, row.line)
-            elif row is not None or source.size is None:
-                yield row
+        table = Table(source.path, self.reading.text_field, self.reading.id_field, self._on_error)
+        read = read_csv if source.mode == "csv" else read_jsonl
+        for documents in read(self._texts(source, lenient=True), table):
+            yield from self._add(documents, source)
 
-    def _text(self, source: Source, file: Document) -> Iterator[_Item]:
-        texts, held, size = self._texts(source), [], 0
-        if source.markup is None and source.size is None:
-            yield from running_text(file, texts, self.language)
-            return
-        try:
+    def _text(self, source: Source, file: Document) -> Iterator[Batch]:
+        texts, size = self._texts(source), 0
+        start: list[str] = []
+        if source.markup or source.size is not None:
             for text in texts:
-                held.append(text)
-                size += byte_length(text)
-                if size > (ROW_LIMIT if source.markup else _WHOLE_FILE):
+                start.append(text)
+                if (size := size + byte_length(text)) > (
+                    ROW_LIMIT if source.markup else _WHOLE_FILE
+                ):
                     break
             else:
-                yield file._replace(text="".join(held))
+                yield from self._add([file._replace(text="".join(start))], source)
                 return
-        except InputError as error:
-            if self.reading.keep_going or source.markup:
-                raise
-            texts = _raising(error)
         if source.markup:
             raise InputError(f"{file.place}: a document with markup may have up to 64 MiB")
-        yield from running_text(file, chain(held, texts), self.language)
+        yield from self._flush()
+        yield from batching.running_text(file, chain(start, texts), self.language)
 
-    def _trees(self, source: Source, file: Document) -> Iterator[_Item]:
+    def _trees(self, source: Source, file: Document) -> Iterator[Batch]:
         from fastrnn.io.treebank.reader import read_forests
 
-        faults: list[InputError] = []
-        count = 0
-        for forest, _, _ in read_forests(
+        found = read_forests(
             [source.path],
-            cleaned=self.cleaned,
-            on_malformed=faults.append if self.reading.keep_going else None,
+            cleaned=self.clean,
+            on_malformed=self._on_error,
             encoding=self.reading.encoding,
-        ):
-            yield from faults
-            faults.clear()
-            if len(forest):
-                yield part_of(file, forest, count)
-                count += len(forest)
-        yield from faults
-        yield part_of(file, None, count)
+        )
+        return batching.in_parts(file, (batching.tree_part(file, each.forest) for each in found))
 
+    def _texts(self, source: Source, *, lenient: bool = False) -> Iterator[str]:
+        def count(size: int) -> None:
+            self.bytes_read += size
 
-def _raising(error: InputError) -> Iterator[str]:
-    yield from ()
-    raise error
+        if self.typed:
+            return self.typed
+        chunks = read_bytes(source.path, on_read=count)
+        return decode(chunks, display_name(source.path), self.reading.encoding, lenient=lenient)
 
+    def _add(self, documents: Iterable[Document], source: Source) -> Iterator[Batch]:
+        """Batch some documents. Those from a pipe do not wait for more."""
+        if source.markup:
+            documents = self._marked_up(documents, source.markup)
+        add = self._batcher.batched if source.size is None else self._batcher.add
+        return batching.document_batches(add(documents), self.language)
 
-def _without_undecoded(text: str, faults: dict[int, str]) -> str:
-    """Lines of text. One with a byte that did not decode is blank, with its cause in `faults`."""
-    lines = text.split("\n")
-    for index, line in enumerate(lines):
-        if fault := undecoded(line):
-            lines[index], faults[index] = "", fault
-    return "\n".join(lines)
-
-
-def _tagged(text: str, faults: dict[int, str]) -> Request:
-    """Lines of word/TAG. One that is not becomes a blank line, with its cause in `faults`."""
-    ranges = line_ranges(text)
-    try:
-        tokens, tags = split_tagged(text, ranges)
-    except UntaggedError:
-        for index in range(len(ranges)):
+    def _marked_up(self, documents: Iterable[Document], markup: str) -> Iterator[Document]:
+        for document in documents:
             try:
-                split_tagged(text, ranges[index : index + 1])
-            except UntaggedError as error:
-                faults[index] = str(error)
-        ranges[np.array(list(faults)), 1] = ranges[np.array(list(faults)), 0]
-        tokens, tags = split_tagged(text, ranges)
-    return Request(tokens, [escape_label(tag) for tag in tags])
+                yield document.marked_up(markup)
+            except InputError as error:
+                self._on_error(error)
+
+    def _flush(self) -> Iterator[Batch]:
+        return batching.document_batches(self._batcher.flush(), self.language)
+
+    def _on_error(self, error: InputError) -> None:
+        if not self.reading.keep_going:
+            raise error
+        self.report(str(error))

@@ -1,4 +1,4 @@
-"""What to read and how: the files behind some paths, and the input mode of each."""
+"""Finding the files that a run reads, and choosing the input mode of each."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ _BY_SUFFIX = {
 
 
 class Source(NamedTuple):
-    """One file. `size` is in bytes, and None for what may be slow to come, such as a pipe."""
+    """One file. `size` is in bytes, or None for a pipe or a device."""
 
     path: str
     mode: str

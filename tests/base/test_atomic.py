@@ -20,7 +20,7 @@ def saved():
 
 
 def test_a_complete_run_leaves_one_file():
-    with atomic.growing("out") as write:
+    with atomic.partial_output("out") as write:
         write(b"one")
         assert saved() == {"out": b"older", "out.partial": b"one"}
         write(b"two")
@@ -29,7 +29,7 @@ def test_a_complete_run_leaves_one_file():
 
 def test_each_failed_run_keeps_its_finished_part():
     for text, notes in ((b"one", ["out.partial"]), (b"", []), (b"two", ["out.partial2"])):
-        with pytest.raises(KeyboardInterrupt) as stop, atomic.growing("out") as write:
+        with pytest.raises(KeyboardInterrupt) as stop, atomic.partial_output("out") as write:
             write(text)
             raise KeyboardInterrupt
         expected = [f"the finished part is in {name}" for name in notes]
@@ -50,7 +50,7 @@ def test_a_target_that_is_open_elsewhere_is_tried_again(monkeypatch, refusals):
     monkeypatch.setattr(atomic, "_SECONDS_BEFORE_RETRIES", (0, 0))
     monkeypatch.setattr(os, "replace", refusing)
     try:
-        with atomic.growing("out") as write:
+        with atomic.partial_output("out") as write:
             write(b"new")
     except InputError as error:
         assert str(error) == "out: cannot write: in use"
@@ -68,7 +68,7 @@ def test_einval_is_a_closed_pipe_only_on_windows(monkeypatch):
 def test_an_open_file_is_appended_to_and_never_replaced():
     with open("out", "ab") as log:
         os.symlink(f"/dev/fd/{log.fileno()}", "link")
-        with atomic.growing("link") as write:
+        with atomic.partial_output("link") as write:
             write(b" one")
         with atomic.replacing(f"/dev/fd/{log.fileno()}") as file:
             file.write(b" two")

@@ -12,12 +12,11 @@ import nltk
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.cli import invoke
+from support.cli import COMMAND, invoke
 from support.paths import STORED
 
 from fastrnn.training.recipes import RECIPES
 
-COMMAND = [sys.executable, "-m", "fastrnn"]
 TINY = str(STORED / "chart-1.safetensors")
 SMALL = [
     f"--set={pair}"
@@ -32,25 +31,23 @@ def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def call(*args, stdin=b""):
-    return invoke(*args, stdin=stdin)
-
-
 def leaves(output):
     return [nltk.Tree.fromstring(line).leaves() if line else [] for line in output.split("\n")[:-1]]
 
 
 def test_each_line_gets_a_line():
-    result = call("parse", stdin=b"Rain fell. We ran.\n\n \t\nSee page(s) [3] :(")
+    result = invoke("parse", stdin=b"Rain fell. We ran.\n\n \t\nSee page(s) [3] :(")
     assert result.exit_code == 0 and result.stderr == ""
     last = ["See", "page", "-LRB-", "s", "-RRB-", "-LSB-", "3", "-RSB-", ":-LRB-"]
     assert leaves(result.stdout) == [["Rain", "fell", ".", "We", "ran", "."], [], [], last]
-    assert call("parse").output == ""
+    assert invoke("parse").output == ""
 
 
 @given(st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\0\r\n")), max_size=5))
 def test_any_lines_give_as_many_trees(lines):
-    result = call("parse", "--model", TINY, stdin="".join(f" {line}\n" for line in lines).encode())
+    result = invoke(
+        "parse", "--model", TINY, stdin="".join(f" {line}\n" for line in lines).encode()
+    )
     assert result.exit_code == 0 and len(leaves(result.stdout)) == len(lines)
 
 
@@ -58,18 +55,18 @@ def test_files_saved_in_other_ways_parse_alike():
     text = "Zoë’s kiln cracked.\n\nWhy?\n"
     forms = [text.encode("utf-8-sig"), text.replace("\n", "\r\n").encode("utf-16")]
     forms += [gzip.compress(text.replace("\n", "  \r").encode()), text.strip().encode()]
-    expected = call("parse", stdin=text.encode()).stdout
-    assert [call("parse", stdin=form).stdout for form in forms] == [expected] * 4
-    assert call("parse", "--encoding", "cp1252", stdin=text.encode("cp1252")).stdout == expected
+    expected = invoke("parse", stdin=text.encode()).stdout
+    assert [invoke("parse", stdin=form).stdout for form in forms] == [expected] * 4
+    assert invoke("parse", "--encoding", "cp1252", stdin=text.encode("cp1252")).stdout == expected
 
 
 def test_input_modes():
-    assert leaves(call("parse", "--input", "tokens", stdin=b"can't  re-do.").stdout) == [
+    assert leaves(invoke("parse", "--input", "tokens", stdin=b"can't  re-do.").stdout) == [
         ["can't", "re-do."]
     ]
-    text = call("parse", "--input", "text", stdin=b"Mr. Poe came\nlate. We ate.\n").stdout
+    text = invoke("parse", "--input", "text", stdin=b"Mr. Poe came\nlate. We ate.\n").stdout
     assert leaves(text) == [["Mr.", "Poe", "came", "late", "."], ["We", "ate", "."]]
-    tagged = call("parse", "--input", "tagged", stdin=b"1/2/CD cup/ODD\nno tags\n(/(\n")
+    tagged = invoke("parse", "--input", "tagged", stdin=b"1/2/CD cup/ODD\nno tags\n(/(\n")
     assert tagged.exit_code == 1 and "line 2: refused: 'no' is not word/TAG" in tagged.stderr
     assert "(CD 1/2)" in tagged.stdout and "(ODD cup)" in tagged.stdout
     assert leaves(tagged.stdout) == [["1/2", "cup"], [], ["-LRB-"]]
@@ -77,12 +74,12 @@ def test_input_modes():
 
 def test_threads_print_the_same_bytes(sample):
     text = "".join(f"{' '.join(tree.leaves())}\n" for tree in sample * 12).encode()
-    one, three = (call("parse", "--threads", n, stdin=text).stdout for n in "13")
+    one, three = (invoke("parse", "--threads", n, stdin=text).stdout for n in "13")
     assert one == three == "".join(one.splitlines(True)[:300]) * 12
 
 
 def test_limits_touch_only_their_own_line():
-    result = call(
+    result = invoke(
         "parse", stdin=b"Go.\n" + b"ab " * 700_000 + b"\n" + b"so , " * 300 + b"\nStop.\n"
     )
     assert result.exit_code == 1 and [len(words) for words in leaves(result.stdout)] == [
@@ -115,29 +112,31 @@ def test_limits_touch_only_their_own_line():
 def test_faults_get_one_line(args, status, message):
     Path("latin.txt").write_bytes(b"Fine.\nd\xe9j\xe0\n")
     Path("bad.mrg").write_text("(S (V Go))\n(S (V Go)\n")
-    result = call(*args.split())
+    result = invoke(*args.split())
     assert (
         result.exit_code == status and message in result.stderr and result.stderr.count("\n") == 1
     )
 
 
+@pytest.mark.slow
 def test_train_info_and_eval_with_no_treebank():
-    trained = call("train", "--passes", "2", *SMALL)
+    trained = invoke("train", "--passes", "2", *SMALL)
     assert trained.exit_code == 0 and "sample" in trained.stderr and "pass 2" in trained.stderr
-    facts = json.loads(call("info", "model.safetensors", "--json").stdout)
+    facts = json.loads(invoke("info", "model.safetensors", "--json").stdout)
     assert facts["settings"]["width"] == 16 and facts["provenance"]["corpora"] == ["sample.mrg"]
-    assert f"instruction_set: {facts['instruction_set']}" in call("info").stdout
+    assert f"instruction_set: {facts['instruction_set']}" in invoke("info").stdout
     Path("gold.mrg").write_text("(TOP (S (NP (DT The) (NN cat)) (VP (VBD sat)) (. .)))")
-    assert json.loads(call("eval", "gold.mrg", "--json").stdout)["f1"] == 100
+    assert json.loads(invoke("eval", "gold.mrg", "--json").stdout)["f1"] == 100
 
 
 def test_the_command_offers_every_recipe():
-    assert f"[{'|'.join(RECIPES)}]" in call("train", "--help").stdout
+    assert f"[{'|'.join(RECIPES)}]" in invoke("train", "--help").stdout
 
 
+@pytest.mark.slow
 def test_malformed_trees_can_be_skipped_and_counted():
     Path("some.mrg").write_text("(TOP (S (V Go)))\n(TOP (S (V )))\n(TOP (S (V Run)))\n")
-    result = call("train", "some.mrg", "--skip-malformed", "--passes", "1", *SMALL)
+    result = invoke("train", "some.mrg", "--skip-malformed", "--passes", "1", *SMALL)
     assert (
         result.exit_code == 0
         and "some.mrg, line 2" in result.stderr
@@ -189,6 +188,7 @@ def test_ctrl_c_ends_a_long_parse_quietly():
 
 @linux
 @pytest.mark.parametrize("args", [["parse", "many.txt"], ["train", "--passes", "1", *SMALL]])
+@pytest.mark.slow
 def test_a_full_disk_leaves_the_older_file_whole(args):
     import resource
 
@@ -215,6 +215,7 @@ def test_a_full_standard_output_is_an_error():
 
 
 @linux
+@pytest.mark.slow
 def test_killed_training_resumes_to_the_same_model():
     train = [*COMMAND, "train", "--passes", "12", "--patience", "0", "--resume", *SMALL]
     for stop in (b"pass 2 ", b"pass 9 "):

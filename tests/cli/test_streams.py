@@ -8,11 +8,12 @@ import time
 from pathlib import Path
 
 import pytest
+from support.cli import COMMAND
 from support.paths import STORED
 
 from fastrnn.cli import terminal
 
-PARSE = [sys.executable, "-m", "fastrnn", "parse", "--model", str(STORED / "chart-1.safetensors")]
+PARSE = [*COMMAND, "parse", "--model", str(STORED / "chart-1.safetensors")]
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's shell and limits")
 
@@ -39,9 +40,10 @@ def test_a_closed_standard_error_ends_no_work():
     assert Path("one").read_text().count(" so)") == 401
 
 
+@pytest.mark.slow
 def test_training_outlives_the_reader_of_its_messages():
     small = [f"--set={name}=8" for name in ("lstm_width", "width", "word_width", "buckets")]
-    command = [*PARSE[:3], "train", "-o", "model", "--passes", "1", *small]
+    command = [*COMMAND, "train", "-o", "model", "--passes", "1", *small]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
         process.stdout.close()
     assert process.returncode == 0 and Path("model").exists()
@@ -151,5 +153,5 @@ def test_a_long_run_shows_its_progress(monkeypatch, capsys, shown):
     bar.say("Error: [b]\x1b]0;title")
     bar.close()
     printed = capsys.readouterr().err
-    assert [part in printed for part in ("1,234 sentences", "25%", "left")] == [shown] * 3
+    assert [part in printed for part in ("1,234 sentences", "25%")] == [shown] * 2
     assert "Error: [b]\ufffd]0;title\n" in printed

@@ -16,11 +16,11 @@ from support.paths import STORED
 from support.sentences import ENGLISH
 
 import fastrnn
-from fastrnn.io import documents, reader
+from fastrnn.io import batching, files, reader
 from fastrnn.io.reader import Reader
 from fastrnn.io.sources import plan_reading
-from fastrnn.io.streaming import stream
-from fastrnn.io.tables import csv as tables
+from fastrnn.io.tables import csv
+from fastrnn.io.tables import jsonl as jsonl_reader
 
 TINY = str(STORED / "chart-1.safetensors")
 CSV = 'id,text\n007,"Owls hoot, softly. Bats fly."\nb,\nc,"She said ""no""\nand left."\n'
@@ -92,7 +92,7 @@ def test_jsonl_ids_stay_as_written(pack):
 @pytest.mark.parametrize("options", ["", "--nbest 2", "--markup markdown --nbest 2"])
 @pytest.mark.parametrize("size", [20, 49152])
 def test_offsets_index_each_document(monkeypatch, options, size):
-    monkeypatch.setattr(documents, "BATCH_CHARACTERS", size)
+    monkeypatch.setattr(batching, "BATCH_CHARACTERS", size)
     texts = ["  Owls hoot. *Bats* fly.\n\nRain fell on 🫖 us.", "", "Go.", "We ran."]
     rows = jsonl(*({"key": n, "body": text} for n, text in enumerate(texts)))
     found = records(call(f"--input jsonl --id-field key --text-field body {options}", rows))
@@ -163,14 +163,11 @@ def test_one_column_and_unquoted_tabs():
         ("csv", b"Total", "1 cell and the header"),
         ("csv", b'2,"Oh" no', "goes on after its closing quotation mark"),
         ("csv", b"2,caf\xe9", "byte 0xe9"),
-        ("csv", b"2," + b"x" * 60000, "longer than 64 MiB"),
-        ("csv", b'2,"' + b"x y\n" * 9000 + b'"', "longer than 64 MiB"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_bad_row_is_named_and_can_be_passed_over(monkeypatch, mode, bad, cause):
-    for module in (reader, tables):
-        monkeypatch.setattr(module, "ROW_LIMIT", 10000)
+    monkeypatch.setattr(jsonl_reader, "ROW_LIMIT", 50000)
     first, last = b"id,text\n1,Go.\n", b"\n3,Stay.\n"
     if mode != "csv":
         first, last = b'\n{"id": "1", "text": "Go."}\n', b'\n{"id": "3", "text": "Stay."}\n'
@@ -180,6 +177,15 @@ def test_a_bad_row_is_named_and_can_be_passed_over(monkeypatch, mode, bad, cause
         assert (result.exit_code, [x["id"] for x in records(result)]) == (1, ids)
         assert result.stderr.startswith("Error: rows, line 3: ") and cause in result.stderr
         assert result.stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize("cell", ["x" * 60000, '"' + "x y\n" * 15000 + '"'], ids=["line", "lines"])
+def test_a_csv_row_past_the_limit_ends_its_file(monkeypatch, cell):
+    for module in (files, csv):
+        monkeypatch.setattr(module, "ROW_LIMIT", 50000)
+    result = call("--input csv", f"id,text\n1,Go.\n2,{cell}\n")
+    assert (result.exit_code, sentences(result)) == (1, [("1", 0, "Go .")])
+    assert "line 3: " in result.stderr and "longer than 64 MiB" in result.stderr
 
 
 @pytest.mark.parametrize(
@@ -244,21 +250,19 @@ def test_a_long_sentence_is_named_by_its_row():
     assert "standard input, line 2, sentence 2: its 401 tokens" in result.stderr
 
 
-def test_batches_number_the_documents_of_a_run(parser, monkeypatch):
+def test_batches_number_the_documents_of_a_run(monkeypatch):
     monkeypatch.setattr(reader, "_WHOLE_FILE", 10)
     save("a.csv", CSV)
-    save("b.txt", b"Go on.\n\nStay here.\n\n\xff")
+    save("b.txt", b"Go on.\n\nStay here.\n\n\0")
     save("c.mrg", "(S (V Go))\n(S (V )\n(S (V Stay))\n")
     save("d.md", "# Go")
     reading = plan_reading(["a.csv", "b.txt", "c.mrg", "d.md"], by_suffix=True, keep_going=True)
-    outcomes = list(
-        stream(Reader(reading, ENGLISH), parser._pipeline.parse, lambda batch: batch, 2)
-    )
-    batches = [batch for outcome in outcomes for batch in outcome.results]
+    faults = []
+    batches = list(Reader(reading, ENGLISH, faults.append))
     serials = {x.serial + i: name for x in batches for i, name in enumerate(x.ids)}
     assert serials == dict(enumerate(["007", "b", "c", "b.txt", "c.mrg", "d.md"]))
     assert [x.ids[-1] for x in batches if x.finished] == ["c", "c.mrg", "d.md"]
-    assert sum(len(outcome.errors) for outcome in outcomes) == 2
+    assert len(faults) == 2
 
 
 @pytest.mark.parametrize(("mode", "row"), [("jsonl", '{"text": "Go."}\n'), ("csv", "Go.\n")])
@@ -266,7 +270,10 @@ def test_rows_are_not_held(mode, row):
     def peak(rows):
         save("rows", "text\n" * (mode == "csv") + row.replace("Go", "Go" * 200) * rows)
         tracemalloc.start()
-        assert sum(len(x.ids) for x in Reader(plan_reading(["rows"], mode=mode), ENGLISH)) == rows
+        assert (
+            sum(len(x.ids) for x in Reader(plan_reading(["rows"], mode=mode), ENGLISH, print))
+            == rows
+        )
         try:
             return tracemalloc.get_traced_memory()[1]
         finally:
@@ -288,7 +295,7 @@ def test_parse_documents_gives_what_each_text_gives_alone(parser, texts, markup,
 
     alone = found(parser.parse_text(text, markup=markup) for text in texts)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(documents, "BATCH_CHARACTERS", size)
+        patch.setattr(batching, "BATCH_CHARACTERS", size)
         assert found(parser.parse_documents(texts, markup=markup, threads=2)) == alone
 
 

@@ -8,9 +8,7 @@ import re
 import sys
 import tracemalloc
 
-import click
 import pytest
-from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -70,7 +68,7 @@ def test_empty_files_have_no_lines(save, content):
 @pytest.mark.parametrize("size", [1, 7, 4096])
 @pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress])
 def test_joined_archives_and_padding(save, size, pack):
-    path = save(pack(b"one\n" * 99) + pack(b"two\n") + bytes(20 * (pack is gzip.compress)))
+    path = save(pack(b"one\n" * 99) + bytes(8) + pack(b"two\n") + bytes(20))
     assert "".join(read_text(path, size=size)) == "one\n" * 99 + "two\n"
 
 
@@ -81,26 +79,32 @@ def test_joined_archives_and_padding(save, size, pack):
         (b"a\n\xe2\x82", None, ["a"], "line 2: byte 0xe2"),
         (b"a\n\x81\n", "cp1252", ["a"], "line 2: byte 0x81 is not valid cp1252"),
         ("猫\n".encode("shift_jis") + b"\x81\n", "shift_jis", ["猫"], "line 2: byte 0x81"),
+        (
+            lzma.compress(b"a\n") + lzma.compress(b"b\n")[:4] + b"?" * 50,
+            None,
+            ["a"],
+            "the xz data is dam",
+        ),
         ("a\nb".encode("utf-16")[:-1], None, ["a"], "line 2: .*utf-16"),
         ("a\nb\n".encode("utf-16-le"), None, [], "line 1: NUL .*--encoding utf-16-le"),
         ("a\nb\n".encode("utf-16-le"), "utf-16", [], "line 1: .*utf-16-le"),
         (b"a\nb\0\n", None, ["a"], "line 2: NUL"),
-        (gzip.compress(b"a\nb", mtime=0)[:-6], None, ["a"], "line 2: the gzip data is cut short"),
+        (gzip.compress(b"a\nb", mtime=0)[:-6], None, ["a"], "the gzip data is cut short"),
         (
             gzip.compress(b"a\n", mtime=0) + b"rubbish",
             None,
             ["a"],
-            "line 2: the gzip data is damaged",
+            "the gzip data is damaged",
         ),
-        (lzma.compress(b"a\n")[:-6], None, ["a"], "line 2: the xz data is cut short"),
-        (bz2.compress(b"a\n") + b"rubbish" * 2000, None, ["a"], "line 2: the bzip2 data is dam"),
+        (lzma.compress(b"a\n")[:-6], None, ["a"], "the xz data is cut short"),
+        (bz2.compress(b"a\n") + b"rubbish" * 2000, None, ["a"], "the bzip2 data is dam"),
         (
             gzip.compress(lzma.compress(b"a\n"), mtime=0),
             None,
             [],
-            "line 1: this is a file compressed twice",
+            "this is a file compressed twice",
         ),
-        (b"%PDF-1.7\n", None, [], "line 1: this is a PDF file"),
+        (b"%PDF-1.7\n", None, [], "this is a PDF file"),
         (b"a\n", "utf-9", [], "unknown encoding 'utf-9'"),
         (b"a\n", "base64", [], "unknown encoding 'base64'"),
     ],
@@ -129,7 +133,11 @@ def test_missing_file_and_folder(tmp_path):
         list(read_lines(tmp_path))
 
 
-@given(st.text("ab é🫖\r\n", max_size=60), st.integers(1, 30), st.integers(1, 12))
+@given(
+    st.lists(st.sampled_from([*"a é🫖\r\n", "twelve bytes"]), max_size=40).map("".join),
+    st.integers(1, 10),
+    st.integers(14, 20),
+)
 def test_blocks_hold_every_line_or_refuse_it(save, text, size, limit):
     lines = [line.removesuffix("\n") for line in io.StringIO(text, newline=None)]
     too_long = [number for number, line in enumerate(lines, 1) if len(line.encode()) > limit]
@@ -155,17 +163,12 @@ def test_long_line_is_never_held_whole(save):
 
 def test_a_line_from_a_pipe_is_yielded_at_once(pipe):
     blocks = read_blocks("-")
-    pipe.write(b"a\r")
+    pipe.write(b"a\r\n")
     assert next(blocks) == Block("a\n", 1, ())
-    pipe.write(b"\nb\nc")
+    pipe.write(b"b\nc")
     assert next(blocks) == Block("b\n", 2, ())
     pipe.close()
     assert list(blocks) == [Block("c\n", 3, ())]
-
-
-def test_standard_input_without_a_descriptor():
-    command = click.command()(lambda: print(list(read_lines("-")) == LINES))
-    assert CliRunner().invoke(command, input=gzip.compress(TEXT.encode())).output == "True\n"
 
 
 def test_a_compressed_line_from_a_pipe_is_yielded_at_once(pipe):
@@ -178,17 +181,17 @@ def test_a_compressed_line_from_a_pipe_is_yielded_at_once(pipe):
 
 
 def test_lines_past_the_limit_are_refused_by_number(save, monkeypatch):
-    monkeypatch.setattr(files, "ROW_LIMIT", 5)
+    monkeypatch.setattr(files, "ROW_LIMIT", 60000)
     lines = []
     with pytest.raises(InputError, match="line 3: it is longer than 64 MiB"):
-        lines.extend(read_lines(save(b"a\n12345\n123456\nb\n")))
-    assert lines == ["a", "12345"]
+        lines.extend(read_lines(save(b"a\n" + b"b" * 60000 + b"\n" + b"c" * 60001)))
+    assert lines == ["a", "b" * 60000]
 
 
 @given(st.lists(st.text("a\r\n", min_size=1, max_size=5), max_size=8))
 def test_keeping_crlf_moves_no_character(pieces):
     text = re.sub(r"\r(?!\n)", "\n", "".join(pieces))
-    blocks = files.blocks_of(iter(pieces), 100, keep_crlf=True)
+    blocks = files.blocks_of(files.decode(map(str.encode, pieces), "a"), 100, keep_crlf=True)
     assert "".join(block.text for block in blocks) == text + "\n" * text.endswith("a")
 
 

@@ -17,7 +17,8 @@ from support.cli import invoke
 from support.sentences import ENGLISH
 
 import fastrnn
-from fastrnn.io.documents import Document, part_of
+from fastrnn.io.batching import sentence_part, tree_part
+from fastrnn.io.documents import Document
 from fastrnn.io.writers.formats import Format, open_writer
 from fastrnn.text.request import Request
 from fastrnn.tree import forest_of, trees_of
@@ -110,7 +111,7 @@ def test_a_selected_phrase_stays_in_its_field(gap):
 def test_each_sentence_gets_one_line(parser, sentences, style, options):
     request, pipeline = Request(ENGLISH.tokenize_strings(sentences)), parser._pipeline
     parse = partial(pipeline.parse_nbest, count=2) if "nbest" in options else pipeline.parse
-    batch = part_of(Document("-", "", None, "", 0), request, 0).parsed(parse)
+    batch = sentence_part(Document("-", "", ""), request).parsed(parse)
     printed = open_writer(Format(style, **options)).render(batch)
     assert len(printed.decode().splitlines()) == len(sentences)
 
@@ -132,7 +133,7 @@ def test_json_has_a_forests_functions_and_dependencies():
         heads=np.array([1, -1], np.int32),
         relations=np.array([subject + 1, subject + 2], np.int32),
     )
-    batch = part_of(Document("-", "", None, "", 0), forest, 0).parsed(None)
+    batch = tree_part(Document("-", "", ""), forest)
     record = json.loads(open_writer(Format("json")).render(batch))
     assert record.items() >= trees_of(forest)[0].to_dict().items()
     assert "NP-SBJ" in record["tree"] and record["heads"] == [1, None]

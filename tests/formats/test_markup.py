@@ -7,7 +7,7 @@ import pytest
 from support.sentences import ENGLISH
 
 from fastrnn.errors import InputError
-from fastrnn.io.splitting import split_documents, split_marked_up
+from fastrnn.io.splitting import split_documents, split_in_parts, without_markup
 
 MARKDOWN = """\
 ---
@@ -57,6 +57,10 @@ HTML = """\
 """
 
 
+def split(documents, markup):
+    return split_documents([without_markup(x, markup) if markup else x for x in documents], ENGLISH)
+
+
 def words(found):
     text, offsets, bounds, _ = found.tokens
     tokens = [text[start:end] for start, end in offsets]
@@ -65,7 +69,7 @@ def words(found):
 
 def rewritten(document, markup):
     """How the document spells each token that it does not hold as it is."""
-    found = split_documents([document], ENGLISH, markup)
+    found = split([document], markup)
     return {
         found.tokens.text[a:b]: document[start:end]
         for (a, b), (start, end) in zip(found.tokens.offsets, found.source_offsets, strict=True)
@@ -76,7 +80,7 @@ def rewritten(document, markup):
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_markdown(line_end):
     document = MARKDOWN.replace("\n", line_end)
-    assert words(split_documents([document], ENGLISH, "markdown")) == [
+    assert words(split([document], "markdown")) == [
         "Bees·&·wasps",
         "2·.·Keep·a·hive",
         "Read·the·guide·first·.",
@@ -103,7 +107,7 @@ def test_markdown(line_end):
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_html(line_end):
     document = HTML.replace("\n", line_end)
-    assert words(split_documents([document], ENGLISH, "html")) == [
+    assert words(split([document], "html")) == [
         "Bees·&·wasps",
         "Keep·a·hive",
         "Read·the·guide·first·.",
@@ -124,7 +128,7 @@ def test_html(line_end):
 
 
 def test_a_word_is_not_placed_in_a_target_or_a_marker():
-    found = split_documents(["1. 1\n2. [to](to) to"], ENGLISH, "markdown")
+    found = split(["1. 1\n2. [to](to) to"], "markdown")
     assert found.source_offsets.tolist() == [[3, 4], [9, 11], [17, 19]]
 
 
@@ -144,7 +148,7 @@ def random_documents(count):
 @pytest.mark.parametrize("markup", ["markdown", "html"])
 def test_tokens_lie_in_order_over_their_own_letters(markup, count=1500):
     for document in random_documents(count):
-        found, done = split_documents([document], ENGLISH, markup), 0
+        found, done = split([document], markup), 0
         for (a, b), (start, end) in zip(found.tokens.offsets, found.source_offsets, strict=True):
             assert done <= start < end <= len(document), document
             written = iter(document[start:end] + html.unescape(document[start:end]))
@@ -155,29 +159,29 @@ def test_tokens_lie_in_order_over_their_own_letters(markup, count=1500):
 @pytest.mark.parametrize("markup", [None, "markdown", "html"])
 def test_documents_do_not_affect_each_other(markup):
     documents = [*random_documents(300), "Ask Dr.", "Lee (now", "or) \r", "", "1. a 2", "3. b"]
-    together, alone = split_documents(documents, ENGLISH, markup), []
+    together, alone = split(documents, markup), []
     for owner, document in enumerate(documents):
-        found = split_documents([document], ENGLISH, markup)
+        found = split([document], markup)
         alone += [(owner, *each) for each in zip(found.bases, words(found), strict=True)]
     assert list(zip(together.owners, together.bases, words(together), strict=True)) == alone
-    assert words(split_documents([], ENGLISH, markup)) == []
+    assert words(split([], markup)) == []
 
 
 def test_batches_of_one_document():
-    whole = split_documents([MARKDOWN], ENGLISH, "markdown")
-    batches = list(split_marked_up(MARKDOWN, ENGLISH, "markdown", size=40))
+    whole = split([MARKDOWN], "markdown")
+    batches = list(split_in_parts(without_markup(MARKDOWN, "markdown"), ENGLISH, 40))
     assert len(batches) > 3
     assert [sentence for batch in batches for sentence in words(batch)] == words(whole)
     assert [x for b in batches for x in b.source_offsets.tolist()] == whole.source_offsets.tolist()
-    assert list(split_marked_up("<p> </p>", ENGLISH, "html")) == []
+    assert list(split_in_parts(without_markup("<p> </p>", "html"), ENGLISH, 40)) == []
 
 
 def test_refusals():
     with pytest.raises(InputError, match="not 'rst'"):
-        split_documents(["a"], ENGLISH, "rst")
+        split(["a"], "rst")
     with pytest.raises(InputError, match="line 3 of the Markdown is nested"):
-        split_documents(["a\n\n" + ">" * 200 + " lost"], ENGLISH, "markdown")
-    assert words(split_documents(["- " * 49 + "kept"], ENGLISH, "markdown")) == ["kept"]
+        split(["a\n\n" + ">" * 200 + " lost"], "markdown")
+    assert words(split(["- " * 49 + "kept"], "markdown")) == ["kept"]
 
 
 @pytest.mark.parametrize(
@@ -198,4 +202,4 @@ def test_refusals():
     ],
 )
 def test_what_a_reader_sees(markup, document, wanted):
-    assert words(split_documents([document], ENGLISH, markup)) == wanted
+    assert words(split([document], markup)) == wanted

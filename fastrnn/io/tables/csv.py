@@ -1,202 +1,128 @@
-"""The reader of CSV, as spreadsheets and programs save it. It yields what `rows` describes."""
+"""Reading CSV and TSV, as spreadsheets and programs save them."""
 
 from __future__ import annotations
 
 import csv
+from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from itertools import chain
-from typing import NamedTuple
+from itertools import chain, islice
 
 from fastrnn.errors import InputError
-from fastrnn.io.files import ROW_LIMIT, Block, byte_length, undecoded
-from fastrnn.io.tables.rows import TOO_LONG, Fields, Row, field_indices, matches
+from fastrnn.io.documents import Document
+from fastrnn.io.files import ROW_LIMIT, Block, byte_length, whole_blocks
+from fastrnn.io.tables.fields import Table
+from fastrnn.io.tables.grid import MOST_TITLES, Grid, Row, find_header
 
-_SEPARATORS = ",\t;|"
 _NO_SEPARATOR = "\ud800"  # for a table of one column, in which a comma is text
-_MOST_TITLES, _LONGEST_HEADER = 20, 1 << 20
+_SEPARATORS = (_NO_SEPARATOR, ",", "\t", ";", "|")
+_LONGEST_HEAD = 1 << 20  # the characters in which the header is looked for
+_UNCLOSED = "a quotation mark opens a cell and never closes"
+_MISQUOTED = (
+    "a quoted cell goes on after its closing quotation mark; "
+    'put the whole cell in quotes, and write each " in it as ""'
+)
 
 
-class _Lines:
-    """The lines of a file, as `csv.reader` asks for them. A row may have several."""
+class _Rows:
+    """The rows of a file, from `csv.reader`. A row may have several lines.
 
-    def __init__(self, blocks: Iterable[Block]) -> None:
-        self._lines = chain.from_iterable(map(self._split, blocks))
-        self.number = 0  # of the latest line
-        self.arrived = 0  # the number of the last line that can be had without waiting
-        self.latest = ""
-        self.ended = False
-        self.suspect = False  # whether any byte has failed to decode
-        self._too_long: tuple[int, ...] = ()
-        self._row_bytes = self._row_quotes = 0
+    `padded` says that spaces follow the separators. `width` is the number of cells in the header.
+    """
 
-    def _split(self, block: Block) -> list[str]:
-        lines = block.text[:-1].split("\n")
-        self.arrived += len(lines)
-        self.suspect = self.suspect or bool(undecoded(block.text))
-        self._too_long = block.refused
-        return lines
+    def __init__(
+        self, blocks: Iterable[Block], name: str, separator: str, padded: bool, width: int = 0
+    ) -> None:
+        self._blocks, self._name = iter(blocks), name
+        self._separator, self._width = separator, width
+        self._waiting: deque[str] = deque()  # the lines that have arrived, and are in no row yet
+        self._taken: list[str] = []  # the lines of the current row
+        self._line, self._size = 1, 0  # the current row's first line, and its size in bytes
+        self._reader = csv.reader(
+            iter(self._next_line, None), delimiter=separator, skipinitialspace=padded, strict=True
+        )
 
-    def start_row(self) -> None:
-        self._row_bytes = self._row_quotes = 0
+    def groups(self) -> Iterator[Iterator[Row]]:
+        """The rows, in groups that can each be read without waiting for a new row to arrive."""
+        while self._read_block():
+            yield self._group()
 
-    def __iter__(self) -> _Lines:
-        return self
+    def _group(self) -> Iterator[Row]:
+        while self._waiting:
+            self._line += len(self._taken)
+            self._taken, self._size = [], 0
+            try:
+                yield Row(self._line, next(self._reader))
+            except csv.Error as error:
+                yield self._unquoted() or self._refused(error)
 
-    def __next__(self) -> str:
-        self._advance()
-        if self._row_bytes > ROW_LIMIT or self.number in self._too_long:
-            with suppress(StopIteration):
-                while self._row_quotes % 2:
-                    self._advance()
-            raise csv.Error(TOO_LONG)
-        return self.latest + "\n"
+    def _read_block(self) -> bool:
+        if block := next(self._blocks, None):
+            self._waiting += block.text[:-1].split("\n")
+        return block is not None
 
-    def _advance(self) -> None:
-        line = next(self._lines, None)
-        if line is None:
-            self.ended = True
-            raise StopIteration
-        self.number += 1
+    def _next_line(self) -> str:
+        if not (self._waiting or self._read_block()):
+            raise csv.Error(_UNCLOSED)
+        line = self._waiting[0]
+        if self._taken and self._is_whole_tsv_row(self._taken[0]) and self._is_whole_tsv_row(line):
+            raise csv.Error(_UNCLOSED)
+        self._waiting.popleft()
         # Files that were joined may each have brought a byte order mark.
-        self.latest = line if self._row_bytes else line.removeprefix("\ufeff")
-        self._row_bytes += byte_length(line) + bool(self._row_bytes)
-        self._row_quotes += line.count('"')
+        self._taken.append(line if self._taken else line.removeprefix("\ufeff"))
+        self._size += byte_length(line) + 1
+        if self._size > ROW_LIMIT + 1:
+            raise InputError(f"{self._name}, line {self._line}: the row is longer than 64 MiB")
+        return f"{self._taken[-1]}\n"
+
+    def _is_whole_tsv_row(self, line: str) -> bool:
+        return self._separator == "\t" and line.count("\t") + 1 == self._width
+
+    def _unquoted(self) -> Row | None:
+        """The row's first line with its quotation marks as text, as many programs write TSV."""
+        first, *others = self._taken
+        if self._is_whole_tsv_row(first) or (self._separator == _NO_SEPARATOR and not others):
+            self._waiting.extendleft(reversed(others))
+            self._taken = [first]
+            return Row(self._line, first.rstrip("\r").split(self._separator))
+        return None
+
+    def _refused(self, error: csv.Error) -> Row:
+        fault = _UNCLOSED if str(error) == _UNCLOSED else _MISQUOTED
+        if (last := self._line + len(self._taken) - 1) > self._line:
+            fault += f" (the row runs on to line {last})"
+        return Row(self._line, [], fault)
 
 
-class _Header(NamedTuple):
-    names: list[str]
-    separator: str
-    padded: bool  # whether a space follows the separators
-    line: int
+def _find_layout(head: str, table: Table) -> tuple[int, Row, str]:
+    """The evidence for the likeliest header in the start of a file, that row, and its separator."""
 
-    @property
-    def width(self) -> int:
-        return sum(map(bool, self.names))
+    def layout(separator: str) -> tuple[int, Row, str]:
+        groups = _Rows([Block(head, 1, ())], table.name, separator, padded=True).groups()
+        rows = (row for row in chain.from_iterable(groups) if row.filled)
+        return *find_header(list(islice(rows, MOST_TITLES + 1)), table), separator
 
+    def merit(layout: tuple[int, Row, str]) -> tuple[int, ...]:
+        evidence, header, _ = layout
+        return evidence, min(header.filled, 2), -header.line, header.filled
 
-def _readings(lines: _Lines) -> Iterator[_Header]:
-    """The latest line as a header, under each separator that it holds."""
-    line = lines.latest[:_LONGEST_HEADER].rstrip("\r")
-    for separator in [each for each in _SEPARATORS if each in line] or [_NO_SEPARATOR]:
-        names = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-        padded = separator != "\t" and f"{separator} " in line and f" {separator}" not in line
-        yield _Header([name.strip() for name in names], separator, padded, lines.number)
+    return max(map(layout, _SEPARATORS), key=merit)
 
 
-def _find_header(lines: _Lines, fields: Fields) -> _Header | None:
-    """The line below any titles that names the text's field, or else the likeliest header."""
-    above: list[_Header] = []
-    for _ in lines:
-        lines.start_row()
-        readings = sorted(_readings(lines), key=lambda header: -header.width)
-        for header in readings:
-            # Below a line as wide as itself, a cell that reads "text" is more likely to be data.
-            is_data = above and above[-1].width == header.width > 1
-            if matches(fields.text, header.names) and (
-                not is_data or matches(fields.id or "id", header.names)
-            ):
-                return header
-        if readings[0].width:
-            above.append(readings[0])
-        if len(above) > _MOST_TITLES:
-            break
-    # Only the start of a quoted cell's lines can be told from a row, so look no further down.
-    return next((header for header in above[:5] if header.width > 1), above[0] if above else None)
-
-
-def _unreadable(error: csv.Error, lines: _Lines, first: int) -> str:
-    extent = f" (the row runs on to line {lines.number})" if lines.number > first else ""
-    if str(error) == TOO_LONG:
-        return TOO_LONG + extent
-    if lines.ended:
-        return f"a quotation mark opens a cell and never closes{extent}"
-    return (
-        f"a quoted cell goes on after its closing quotation mark{extent}; "
-        'put the whole cell in quotes, and write each " in it as ""'
-    )
-
-
-def _cells(reader: Iterator[list[str]], lines: _Lines, header: _Header) -> list[str] | None:
-    """The next row, or None at the end."""
-    first = lines.number + 1
-    lines.start_row()
-    try:
-        return next(reader, None)
-    except csv.Error as error:
-        # Between tabs, many programs quote nothing. A line that cannot be quoted cells is that.
-        cells = lines.latest.rstrip("\r").split("\t")
-        if header.separator == "\t" and lines.number == first and len(cells) == len(header.names):
-            return cells
-        raise csv.Error(_unreadable(error, lines, first)) from None
-
-
-def _fault(cells: list[str], header: _Header, needed: int, suspect: bool) -> str | None:
-    width = len(header.names)
-    if len(cells) < needed or any(map(str.strip, cells[width:])):
-        advice = f"; quote a cell that holds {header.separator!r}" * (len(cells) > width)
-        count = f"{len(cells)} cell{'s' * (len(cells) > 1)}"
-        return f"the row has {count} and the header, on line {header.line}, has {width}{advice}"
-    return undecoded("".join(cells)) if suspect else None
-
-
-def read_csv(
-    blocks: Iterable[Block], name: str, fields: Fields
-) -> Iterator[Row | InputError | None]:
-    """The rows below the header. Empty rows, and repeats of the header, are passed over."""
+def read_csv(texts: Iterable[str], table: Table) -> Iterator[Iterable[Document]]:
+    """The documents below the header, in groups. The header shows what separates the cells."""
     csv.field_size_limit(ROW_LIMIT)
-    lines = _Lines(blocks)
-    try:
-        if (header := _find_header(lines, fields)) is None:
-            return
-    except csv.Error as error:
-        raise InputError(f"{name}, line {lines.number}: {error}") from None
-    yield from _rows(lines, header, name, fields)
-
-
-def _header_below(lines: _Lines, fields: Fields) -> _Header | None:
-    """The latest line, if it names both fields, and so what stands alone above it is a title."""
-    with suppress(csv.Error):
-        for header in _readings(lines):
-            if matches(fields.text, header.names) and matches(fields.id or "id", header.names):
-                return header if header.width > 1 else None
-    return None
-
-
-def _rows(
-    lines: _Lines, header: _Header, name: str, fields: Fields
-) -> Iterator[Row | InputError | None]:
-    try:
-        text, given = field_indices(fields, header.names)
-    except InputError as error:
-        cause = undecoded("".join(header.names)) or error
-        raise InputError(f"{name}, line {header.line}: {cause}") from None
-    # A spreadsheet pads the header with empty cells, which must not hide a cell that is too many.
-    while not header.names[-1]:
-        header.names.pop()
-    reader = csv.reader(
-        lines, delimiter=header.separator, skipinitialspace=header.padded, strict=True
-    )
-    number, needed = 0, max(text, given or 0) + 1
-    while True:
-        if lines.number == lines.arrived:
-            yield None
-        first = lines.number + 1
-        try:
-            if (cells := _cells(reader, lines, header)) is None:
-                return
-            # In a table of one column, "" is a document with no text.
-            is_empty = not any(map(str.strip, cells)) and not (cells == [""] and needed == 1)
-            if is_empty or (cells == header.names and len(cells) > 1):
-                continue
-            fault = _fault(cells, header, needed, lines.suspect)
-        except csv.Error as error:
-            cells, fault = [], str(error)
-        if not number and header.width == 1 and (below := _header_below(lines, fields)):
-            yield from _rows(lines, below, name, fields)
-            return
-        number += 1
-        if fault:
-            yield InputError(f"{name}, line {first}: {fault}")
-        else:
-            yield Row(None if given is None else cells[given], cells[text], number, first)
+    blocks, head = whole_blocks(texts, table.name, keep_crlf=True), ""
+    for block in blocks:
+        head += block.text
+        if len(head) > _LONGEST_HEAD or head.count("\n") > 2 * MOST_TITLES:
+            break
+        if _find_layout(head, table)[0]:
+            break
+    if not head.strip():
+        return
+    _, header, separator = _find_layout(head, table)
+    line = head.split("\n", header.line)[header.line - 1]
+    padded = separator != "\t" and f"{separator} " in line and f" {separator}" not in line
+    blocks = chain([Block(head, 1, ())], blocks)
+    rows = _Rows(blocks, table.name, separator, padded, len(header.cells))
+    yield from map(Grid(header, table).documents, rows.groups())
