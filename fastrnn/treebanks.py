@@ -6,11 +6,13 @@ import warnings
 from collections.abc import Iterable
 
 from fastrnn.errors import InputError
-from fastrnn.evaluation.scoring import Score, score_forests
+from fastrnn.evaluation.scoring import Score, count, refuse_mismatches, summarize
+from fastrnn.forest._columns import Columns
 from fastrnn.forest.forest import Forest
 from fastrnn.io.files import FilePath
 from fastrnn.io.treebank.reader import read_forests
-from fastrnn.tree import Tree, forest_of, trees_of
+from fastrnn.tree import Tree, trees_of
+from fastrnn.tree.tree import columns_of
 
 Trees = Forest | Iterable[Tree]
 
@@ -41,7 +43,7 @@ def read_trees(
     return trees
 
 
-def _as_forest(trees: Trees, side: str) -> Forest:
+def _checked(trees: Trees, side: str) -> Forest | list[Columns]:
     if isinstance(trees, Forest):
         return trees
     if isinstance(trees, Tree) or not isinstance(trees, Iterable):
@@ -50,7 +52,7 @@ def _as_forest(trees: Trees, side: str) -> Forest:
     for tree in trees:
         if not isinstance(tree, Tree):
             raise InputError(f"{side} must be a list of trees, but holds a {type(tree).__name__}")
-    return forest_of(trees)
+    return list(map(columns_of, trees))
 
 
 def evaluate(
@@ -67,10 +69,12 @@ def evaluate(
     binarized: score the unlabelled brackets of the binarized trees, punctuation included.
     function_tags: compare labels with their function tags.
     """
-    return score_forests(
-        _as_forest(gold, "gold"),
-        _as_forest(predicted, "predicted"),
+    tallies = count(
+        _checked(gold, "gold"),
+        _checked(predicted, "predicted"),
         max_length=max_length,
         binarized=binarized,
         function_tags=function_tags,
-    )
+    ).tallies
+    refuse_mismatches(tallies)
+    return summarize(tallies)

@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 import click
 
-from fastrnn.cli.scored_files import count_file, read_gold
+from fastrnn.cli.scored_files import count_located, read_gold, read_parses
 from fastrnn.cli.treebank import (
     binarized_option,
     encoding_option,
@@ -30,11 +30,9 @@ from fastrnn.evaluation.significance import Comparison, compare_tallies
     metavar="N",
     default=10_000,
     show_default=True,
-    help="How many random exchanges to try.",
+    help="Number of permutations.",
 )
-@click.option(
-    "--seed", type=click.IntRange(min=0), metavar="N", default=0, help="Seed of the exchanges."
-)
+@click.option("--seed", type=click.IntRange(min=0), metavar="N", default=0, help="Random seed.")
 @json_option
 @encoding_option
 def command(
@@ -54,11 +52,12 @@ def command(
     """
     refuse_shared_input(gold, a, b)
     located = read_gold(gold, encoding=encoding)
-    first, second = (
-        count_file(located, path, max_length=max_length, binarized=binarized, encoding=encoding)
-        for path in (a, b)
-    )
-    comparison = compare_tallies(first.tallies, second.tallies, trials=trials, seed=seed)
+    tallies = []
+    for path in (a, b):
+        parses = read_parses(path, len(located.places), encoding=encoding)
+        counts = count_located(located, parses, path, max_length=max_length, binarized=binarized)
+        tallies.append(counts.tallies)
+    comparison = compare_tallies(*tallies, trials=trials, seed=seed)
     print_lines([json.dumps(asdict(comparison))] if as_json else _table(comparison))
 
 

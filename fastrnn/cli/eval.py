@@ -28,6 +28,7 @@ from fastrnn.evaluation.scoring import Score, count, summarize
 from fastrnn.forest.cleaning import clean
 from fastrnn.io.conllu.reader import is_conllu
 from fastrnn.io.files import display_name, read_lines
+from fastrnn.io.treebank import evalb_files
 from fastrnn.tree import forest_of, trees_of
 
 _MISMATCHES_SHOWN = 10
@@ -133,16 +134,16 @@ def _evalb_report(
     encoding: str | None,
     search: dict[str, Any],
 ) -> Iterator[str]:
-    parameters = evalb.read_parameters(parameter_file)
-    wanted = evalb.read_sentences(read_lines(gold, encoding=encoding), display_name(gold))
+    parameters = evalb_files.read_parameters(parameter_file)
+    wanted = evalb_files.read_sentences(read_lines(gold, encoding=encoding), display_name(gold))
     if predicted is None:
         cleaned, kept = clean(wanted)
         trees = dict(zip(kept.tolist(), trees_of(cleaned), strict=True))
         words = (trees[i].leaves() if i in trees else [] for i in range(len(wanted)))
-        found = evalb.read_sentences(map(str, parse_tokens(words, **search)), "the parses")
+        found = evalb_files.read_sentences(map(str, parse_tokens(words, **search)), "the parses")
     else:
         lines = read_lines(predicted, encoding=encoding)
-        found = evalb.read_sentences(lines, display_name(predicted))
+        found = evalb_files.read_sentences(lines, display_name(predicted))
     return evalb.report(wanted, found, parameters, lambda line: click.echo(line, err=True))
 
 

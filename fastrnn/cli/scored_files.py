@@ -9,11 +9,10 @@ import numpy as np
 from fastrnn.errors import InputError
 from fastrnn.evaluation.scoring import Counts, Located, count
 from fastrnn.forest.forest import Forest
-from fastrnn.forest.labels import TOP
 from fastrnn.io.conllu.reader import read_conllu
 from fastrnn.io.files import display_name
+from fastrnn.io.treebank.evalb_files import read_sentences
 from fastrnn.io.treebank.reader import Batch, FileReader, cleaned_batches, file_blocks, read_forests
-from fastrnn.tree import Tree, forest_of
 
 
 def _located(batches: Iterable[Batch]) -> Located:
@@ -23,7 +22,7 @@ def _located(batches: Iterable[Batch]) -> Located:
 
 
 def read_gold(path: str, *, function_tags: bool = False, encoding: str | None = None) -> Located:
-    """The trees to score against. There must be some."""
+    """Read the trees to score against. A file with none is an error."""
     gold = _located(read_forests([path], function_tags=function_tags, encoding=encoding))
     if not gold.places:
         raise InputError(f"{display_name(path)}: there are no trees in it")
@@ -31,7 +30,7 @@ def read_gold(path: str, *, function_tags: bool = False, encoding: str | None = 
 
 
 def read_dependencies(path: str, *, encoding: str | None = None) -> Located:
-    """The sentences of a CoNLL-U file. There must be some."""
+    """Read the sentences of a CoNLL-U file. A file with none is an error."""
     sentences = _located(read_conllu([path], encoding=encoding))
     if not sentences.places:
         raise InputError(f"{display_name(path)}: there are no sentences in it")
@@ -56,26 +55,13 @@ def read_parses(
     lines = [*(line for _, line in parses.places), *blanks]
     if not blanks or sorted(lines) != list(range(1, expected + 1)):
         return parses
-    failures = forest_of([Tree.from_string(f"({TOP})")] * len(blanks))
+    failures = read_sentences([""] * len(blanks), name)
     forest = Forest.concatenate([parses.forest, failures]).take(np.argsort(lines))
     return Located(forest, [(name, line) for line in sorted(lines)])
 
 
-def count_file(
-    gold: Located,
-    path: str,
-    *,
-    function_tags: bool = False,
-    encoding: str | None = None,
-    **options: Any,
-) -> Counts:
-    """Compare a parser's output with the gold trees. The options are those of `scoring.count`."""
-    parses = read_parses(path, len(gold.places), function_tags=function_tags, encoding=encoding)
-    return count_located(gold, parses, path, function_tags=function_tags, **options)
-
-
 def count_located(gold: Located, parses: Located, path: str, **options: Any) -> Counts:
-    """The same, for parses that have been read from `path`."""
+    """Compare the parses from `path` with the gold trees. The options are those of `count`."""
 
     def name(number: int) -> str:
         places = [

@@ -38,17 +38,12 @@ def refuse_shared_input(*paths: str | None) -> None:
         raise click.UsageError("only one of the files can be standard input")
 
 
-def _write(pieces: Iterable[bytes]) -> None:
+def _write(chunks: Iterable[bytes]) -> None:
     output = sys.stdout.buffer
     try:
-        for piece in pieces:
-            output.write(piece)
+        output.writelines(chunks)
     finally:
         output.flush()
-
-
-def _write_trees(forests: Iterable[Forest]) -> None:
-    _write(forest.brackets() for forest in forests)
 
 
 def print_lines(lines: Iterable[str]) -> None:
@@ -69,7 +64,7 @@ def _subcommand(show: Callable[..., None], *, cleaned: bool = True) -> click.Com
         help=f"{show.__doc__}\n\nEach TREEBANK is a file or a folder. Default: standard input.",
     )
     @click.argument("treebanks", nargs=-1, metavar="[TREEBANK]...")
-    @click.option("--skip-malformed", is_flag=True, help="Name and count bad trees, and go on.")
+    @click.option("--skip-malformed", is_flag=True, help="Report malformed trees and continue.")
     @encoding_option
     def subcommand(
         treebanks: tuple[str, ...], skip_malformed: bool, encoding: str | None, **options: str
@@ -97,19 +92,19 @@ def _subcommand(show: Callable[..., None], *, cleaned: bool = True) -> click.Com
 @_subcommand
 def _print_clean(forests: Iterator[Forest]) -> None:
     """Print one tree a line, without traces, function tags or markup."""
-    _write_trees(forests)
+    _write(forest.brackets() for forest in forests)
 
 
 @_subcommand
 def _print_binarize(forests: Iterator[Forest]) -> None:
     """Print cleaned trees, right-binarized with !X labels."""
-    _write_trees(map(binarize, forests))
+    _write(binarize(forest).brackets() for forest in forests)
 
 
 @_subcommand
 def _print_unbinarize(forests: Iterator[Forest]) -> None:
     """Print trees without the !X nodes that binarize added."""
-    _write_trees(map(unbinarize, forests))
+    _write(unbinarize(forest).brackets() for forest in forests)
 
 
 @_subcommand
@@ -143,7 +138,7 @@ def _print_draw(forests: Iterator[Forest], style: str) -> None:
 
     writer = open_writer(Format(style))
     batches = (ParsedBatch(forest=x, ids=[""], bounds=bounds_of([len(x)])) for x in forests)
-    # A file that cannot be read at all gives no output, and a later fault leaves a valid file.
+    # A file that cannot be read at all gives no output, and a later error leaves a valid file.
     first, complete = list(islice(batches, 1)), False
     _write([writer.head()])
     try:

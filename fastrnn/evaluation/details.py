@@ -1,5 +1,6 @@
 """Where a parser goes wrong: scores by label and by length, tag confusions, the worst sentences."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -37,11 +38,11 @@ def _by_length(counts: Counts) -> Iterator[dict[str, Any]]:
 
 
 def _worst(counts: Counts, gold: Located) -> Iterator[dict[str, Any]]:
-    """The sentences with the most brackets that are missed or wrong."""
-    faults = [row.gold + row.predicted - 2 * row.matched for row in counts.tallies]
-    for at in sorted(range(len(faults)), key=lambda at: -faults[at])[:_SHOWN]:
+    """The sentences with the most brackets that are missing or wrong."""
+    errors = [row.gold + row.predicted - 2 * row.matched for row in counts.tallies]
+    for at in sorted(range(len(errors)), key=lambda at: -errors[at])[:_SHOWN]:
         row, index = counts.tallies[at], counts.indices[at]
-        if faults[at]:
+        if errors[at]:
             yield {
                 "sentence": index + 1,
                 "file": gold.places[index][0],
@@ -52,14 +53,16 @@ def _worst(counts: Counts, gold: Located) -> Iterator[dict[str, Any]]:
 
 
 def details_of(counts: Counts, gold: Located) -> Details:
-    """What `eval --details --json` adds to the scores."""
-    labels = sorted(counts.labels.items(), key=lambda item: (-item[1][1], -item[1][2], item[0]))
+    """The rows of the four tables, under the keys that `eval --details --json` prints."""
+    matched, wanted, found = map(Counter, counts.labels)
+    # The brackets of binarized trees have the empty label.
+    labels = sorted(filter(None, wanted | found), key=lambda x: (-wanted[x], -found[x], x))
     return {
-        "by_label": [{"label": label, **_scores(*row)} for label, row in labels],
+        "by_label": [{"label": x, **_scores(matched[x], wanted[x], found[x])} for x in labels],
         "by_length": list(_by_length(counts)),
         "tag_confusions": [
-            {"gold": wanted, "predicted": found, "count": times}
-            for (wanted, found), times in counts.confusions.most_common(_SHOWN)
+            {"gold": right, "predicted": wrong, "count": times}
+            for (right, wrong), times in Counter(counts.confusions).most_common(_SHOWN)
         ],
         "worst_sentences": list(_worst(counts, gold)),
     }
@@ -78,36 +81,22 @@ def _sentence(row: dict[str, Any]) -> str:
     return f"{row['sentence']:<18}{row['f1']:10.2f}{missed:10}{wrong:10}  {place}: {text}"
 
 
+def _lengths(row: dict[str, Any]) -> str:
+    least, most = row["min_length"], row["max_length"]
+    title = f"{least} to {most}" if most else f"{least} or more"
+    return f"{title:18}{_figures(row)}{row['sentences']:10}"
+
+
 def tables(details: Details) -> Iterator[str]:
-    """The lines of a table for each part that has rows."""
-
-    def table(title: str, headings: list[str], rows: list[str]) -> Iterator[str]:
-        if rows:
-            yield from ("", f"{title:18}" + "".join(f"{heading:>10}" for heading in headings))
-            yield from map(printable, rows)
-
-    def lengths(row: dict[str, Any]) -> str:
-        least, most = row["min_length"], row["max_length"]
-        return f"{least} to {most}" if most else f"{least} or more"
-
+    """The lines that `eval --details` prints. A table with no rows is left out."""
     scores = ["F1", "precision", "recall", "gold", "predicted"]
-    yield from table(
-        "label",
-        scores,
-        [f"{row['label']:18}{_figures(row)}" for row in details["by_label"]],
-    )
-    yield from table(
-        "length",
-        [*scores, "sentences"],
-        [f"{lengths(row):18}{_figures(row)}{row['sentences']:10}" for row in details["by_length"]],
-    )
-    yield from table(
-        "gold tag",
-        ["predicted", "count"],
-        ["{gold:18}{predicted:>10}{count:10}".format(**row) for row in details["tag_confusions"]],
-    )
-    yield from table(
-        "worst sentence",
-        ["F1", "missed", "wrong"],
-        list(map(_sentence, details["worst_sentences"])),
-    )
+    confusion = "{gold:18}{predicted:>10}{count:10}".format_map
+    for key, title, headings, line in (
+        ("by_label", "label", scores, lambda row: f"{row['label']:18}{_figures(row)}"),
+        ("by_length", "length", [*scores, "sentences"], _lengths),
+        ("tag_confusions", "gold tag", ["predicted", "count"], confusion),
+        ("worst_sentences", "worst sentence", ["F1", "missed", "wrong"], _sentence),
+    ):
+        if details[key]:
+            yield from ("", f"{title:18}" + "".join(f"{heading:>10}" for heading in headings))
+            yield from map(printable, map(line, details[key]))

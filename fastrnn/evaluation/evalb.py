@@ -6,22 +6,17 @@ leaves out of the totals any sentence whose words then differ.
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import accumulate, compress, pairwise
+from itertools import accumulate
 from typing import NamedTuple
 
 from fastrnn.base.escaping import printable
 from fastrnn.errors import InputError
-from fastrnn.evaluation.scoring import percent
-from fastrnn.forest._reader import TreeReader, new_names
-from fastrnn.forest.brackets import BracketError, quote
+from fastrnn.evaluation.scoring import Sentence, percent
 from fastrnn.forest.cleaning import renamed
 from fastrnn.forest.forest import Forest
-from fastrnn.io.files import display_name, read_lines
-from fastrnn.io.treebank.dialects import is_failed_parse
-from fastrnn.tree import Tree, phrases_of, trees_of
 
 _VALID, _ERROR, _SKIP = range(3)
 _RULE = "=" * 76
@@ -31,12 +26,6 @@ _HEADINGS = (
     _RULE,
 )
 _FUNCTION_TAGS = re.compile("[-=].*")
-_NUMBER = re.compile("[0-9]{1,18}")
-_VALUES = {
-    **dict.fromkeys(("DELETE_LABEL", "DELETE_LABEL_FOR_LENGTH", "QUOTE_LABEL"), "a label"),
-    "EQ_LABEL": "two labels",
-    "EQ_WORD": "two words",
-}
 _FEATURES = re.compile("(?<=.)##.*")
 # The words that QUOTE_LABEL is about.
 _QUOTES = ("'", '"', "/")
@@ -56,14 +45,9 @@ class Parameters:
     equal_words: set[frozenset[str]] = field(default_factory=set)
 
 
-class _Sentence(NamedTuple):
-    length: int
-    words: list[str]
-    tags: list[str]
-    brackets: list[tuple[str, int, int]]
-
-
 class _Row(NamedTuple):
+    """One sentence's line of the report, or the sum of several."""
+
     length: int
     status: int
     matched: int = 0
@@ -74,59 +58,13 @@ class _Row(NamedTuple):
     right_tags: int = 0
 
 
-def read_parameters(path: str) -> Parameters:
-    parameters = Parameters()
-    for number, line in enumerate(read_lines(path), 1):
-        match line.split():
-            case []:
-                pass
-            case [first, *_] if first.startswith("#"):
-                pass
-            case [key, value, *_] if key in parameters.numbers and _NUMBER.fullmatch(value):
-                parameters.numbers[key] = int(value)
-            case ["QUOTE_LABEL", label, *_]:
-                parameters.quote_labels.add(label)
-            case ["DELETE_LABEL", label, *_]:
-                parameters.deleted.add(label)
-            case ["DELETE_LABEL_FOR_LENGTH", label, *_]:
-                parameters.deleted_for_length.add(label)
-            case ["EQ_LABEL", left, right, *_]:
-                parameters.equal_labels.add(frozenset((left, right)))
-            case ["EQ_WORD", left, right, *_]:
-                parameters.equal_words.add(frozenset((left, right)))
-            case [key, *values]:
-                cause = f"{quote(key)} is not a supported evalb parameter"
-                if wanted := "a whole number" if key in parameters.numbers else _VALUES.get(key):
-                    cause = f"{key} takes {wanted}, not {quote(' '.join(values))}"
-                raise InputError(f"{display_name(path)}, line {number}: {cause}")
-    return parameters
-
-
-def read_sentences(lines: Iterable[str], name: str) -> Forest:
-    """Each line as it is written, under one more root: evalb takes several trees on a line."""
-    lines = (line.lstrip("\ufeff") for line in lines)
-    rooted = [f"(TOP {'' if is_failed_parse(line) else line})" for line in lines]
-    reader = TreeReader("".join(rooted), new_names(), strict=False)
-    for number, (start, end) in enumerate(pairwise(accumulate(map(len, rooted), initial=0)), 1):
-        try:
-            reader.read(start, end)
-            if reader.trees > number:
-                raise BracketError("a ')' closes nothing")
-        except BracketError as error:
-            raise InputError(
-                f"{name}, line {number}: {error}; --evalb takes one tree a line, "
-                "which 'fastrnn treebank clean' gives"
-            ) from None
-    return Forest(**reader.fields())
-
-
 def report(
     gold: Forest,
     test: Forest,
     parameters: Parameters,
     warn: Callable[[str], object],
 ) -> Iterator[str]:
-    """The lines of evalb's report. The first phrase of each sentence is not scored."""
+    """The lines of evalb's report. Each tree has a TOP root, which is not scored."""
     if gold.lengths[len(test) :].any() or test.lengths[len(gold) :].any():
         raise InputError(f"the gold file has {len(gold)} lines but the test file {len(test)}")
     yield from _HEADINGS
@@ -134,23 +72,23 @@ def report(
     errors, limit = 0, parameters.numbers["MAX_ERROR"]
     # SPMRL's evalb, the one that takes features, also compares tags without their functions.
     spmrl = any(map(_FEATURES.search, [*gold.names, *test.names]))
-    sides = (trees_of(renamed(forest, partial(_FEATURES.sub, ""))) for forest in (gold, test))
-    for number, pair in enumerate(zip(*sides, strict=False), 1):
-        kept = _kept_words(pair, parameters)
-        wanted, found = (
-            _prepare(*side, parameters, spmrl) for side in zip(pair, kept, strict=True)
-        )
+    sides = (renamed(forest, partial(_FEATURES.sub, "")).split() for forest in (gold, test))
+    for number, trees in enumerate(zip(*sides, strict=False), 1):
+        pair = list(map(Sentence.from_columns, trees))
+        length = sum(tag not in parameters.deleted_for_length for tag in pair[0].tags)
+        kept = zip(pair, _kept_words(pair, parameters), strict=True)
+        wanted, found = (_prepare(*side, parameters, spmrl) for side in kept)
         if not found.words:
-            row = _Row(wanted.length, _SKIP)
+            row = _Row(length, _SKIP)
         elif mismatch := _mismatch(wanted, found, parameters):
             warn(printable(f"{number} : {mismatch}"))
             # evalb allows one error more than its limit.
             if errors > limit:
                 raise InputError(f"stopped at sentence {number}: MAX_ERROR is {limit}")
             errors += 1
-            row = _Row(wanted.length, _ERROR)
+            row = _Row(length, _ERROR)
         else:
-            row = _score(wanted, found, parameters)
+            row = _score(wanted, found, length, parameters)
         rows.append(row)
         yield (
             f"{number:4}  {row.length:3}    {row.status}  {_recall_and_precision(row)}"
@@ -169,19 +107,18 @@ def _same(left: str, right: str, pairs: set[frozenset[str]]) -> bool:
     return left == right or frozenset((left, right)) in pairs
 
 
-def _kept_words(pair: Sequence[Tree], parameters: Parameters) -> list[list[bool]]:
+def _kept_words(pair: Sequence[Sentence], parameters: Parameters) -> list[list[bool]]:
     """Which words of each side are not deleted.
 
     If their numbers differ, a quote that only one side deletes is kept in both, provided that
     both tags are quote labels.
     """
-    sides = [tree.pos() for tree in pair]
-    kept = [[tag not in parameters.deleted for _, tag in side] for side in sides]
+    kept = [[tag not in parameters.deleted for tag in side.tags] for side in pair]
     if sum(kept[1]) in (0, sum(kept[0])):
         return kept
     gold_quotes, test_quotes = (
-        [at for at, (x, tag) in enumerate(side) if x in _QUOTES and tag in parameters.quote_labels]
-        for side in sides
+        [i for i, tag in enumerate(tags) if tag in parameters.quote_labels and words[i] in _QUOTES]
+        for words, tags, _ in pair
     )
     for test in test_quotes:
         places, place = [0, *accumulate(kept[0])], sum(kept[1][:test])
@@ -192,23 +129,19 @@ def _kept_words(pair: Sequence[Tree], parameters: Parameters) -> list[list[bool]
     return kept
 
 
-def _prepare(tree: Tree, keep: list[bool], parameters: Parameters, spmrl: bool) -> _Sentence:
-    moved, tags = [0, *accumulate(keep)], [tag for _, tag in tree.pos()]
+def _prepare(sentence: Sentence, keep: list[bool], parameters: Parameters, spmrl: bool) -> Sentence:
+    """The sentence as it is compared: without deleted words and phrases, or function tags."""
     # EQ_LABEL widens the deletion of phrases, but not that of words.
     deleted = parameters.deleted.union(
         *(pair for pair in parameters.equal_labels if pair & parameters.deleted)
     )
-    brackets = [
-        (label, moved[start], moved[end])
-        for written, start, end in phrases_of(tree)[1:]
-        if moved[start] < moved[end] and (label := _FUNCTION_TAGS.sub("", written)) not in deleted
-    ]
-    length = sum(tag not in parameters.deleted_for_length for tag in tags)
-    tags = [_FUNCTION_TAGS.sub("", tag) if spmrl else tag for tag in compress(tags, keep)]
-    return _Sentence(length, list(compress(tree.leaves(), keep)), tags, brackets)
+    shorten = partial(_FUNCTION_TAGS.sub, "")
+    words, tags, brackets = sentence.keep_words(keep, shorten)
+    brackets = [bracket for bracket in brackets if bracket[0] not in deleted]
+    return Sentence(words, list(map(shorten, tags)) if spmrl else tags, brackets)
 
 
-def _mismatch(gold: _Sentence, test: _Sentence, parameters: Parameters) -> str:
+def _mismatch(gold: Sentence, test: Sentence, parameters: Parameters) -> str:
     if len(gold.words) != len(test.words):
         return f"Length unmatch ({len(gold.words)}|{len(test.words)})"
     for left, right in zip(gold.words, test.words, strict=True):
@@ -217,7 +150,7 @@ def _mismatch(gold: _Sentence, test: _Sentence, parameters: Parameters) -> str:
     return ""
 
 
-def _score(gold: _Sentence, test: _Sentence, parameters: Parameters) -> _Row:
+def _score(gold: Sentence, test: Sentence, length: int, parameters: Parameters) -> _Row:
     unmatched: dict[tuple[int, int], list[str]] = {}
     for label, start, end in test.brackets:
         unmatched.setdefault((start, end), []).append(label)
@@ -239,7 +172,7 @@ def _score(gold: _Sentence, test: _Sentence, parameters: Parameters) -> _Row:
         for left, right in zip(gold.tags, test.tags, strict=True)
     )
     brackets = len(gold.brackets), len(test.brackets)
-    return _Row(gold.length, _VALID, matched, *brackets, crossing, len(gold.words), right_tags)
+    return _Row(length, _VALID, matched, *brackets, crossing, len(gold.words), right_tags)
 
 
 def _total(rows: Sequence[_Row]) -> _Row:

@@ -1,23 +1,59 @@
 """Bracket scores by the conventions of evalb's COLLINS.prm, with no sentence dropped."""
 
+from __future__ import annotations
+
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import accumulate, compress
+from operator import itemgetter
+from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from fastrnn.base.arrays import Ints, bounds_of, runs
+from fastrnn.base.arrays import runs
 from fastrnn.errors import InputError
+from fastrnn.forest._columns import Columns
 from fastrnn.forest.binarize import binarize
 from fastrnn.forest.brackets import quote, visible_form
 from fastrnn.forest.cleaning import keep_words, renamed
 from fastrnn.forest.forest import Forest
 from fastrnn.forest.labels import TOP, TRACE, WRAPPERS, category, without_indices
 
-_DELETED = frozenset({TOP, ",", ":", "``", "''", "."})
+_UNSCORED = frozenset({TOP, ",", ":", "``", "''", "."})
 _SAME_LABEL = {"PRT": "ADVP"}
+
+# A label, and a half-open range of words.
+Bracket = tuple[str, int, int]
+
+
+class Sentence(NamedTuple):
+    """One tree as plain lists. A wrapper such as TOP is not among its brackets."""
+
+    words: list[str]
+    tags: list[str]
+    brackets: list[Bracket]
+
+    @classmethod
+    def from_columns(cls, tree: Columns) -> Sentence:
+        brackets = tree.spans()
+        if brackets and category(brackets[0][0]) in WRAPPERS:
+            del brackets[0]
+        return cls(tree.words(0, tree.tokens), tree.tags(0, tree.tokens), brackets)
+
+    def brackets_over(
+        self, keep: list[bool], relabel: Callable[[str], str | None] = str
+    ) -> list[Bracket]:
+        """The brackets over the kept words alone, without those that `relabel` maps to None."""
+        moved = [0, *accumulate(keep)]
+        return [
+            (label, moved[start], moved[end])
+            for written, start, end in self.brackets
+            if moved[start] < moved[end] and (label := relabel(written)) is not None
+        ]
+
+    def keep_words(self, keep: list[bool], relabel: Callable[[str], str | None] = str) -> Sentence:
+        words, tags = (list(compress(column, keep)) for column in (self.words, self.tags))
+        return Sentence(words, tags, self.brackets_over(keep, relabel))
 
 
 class Located(NamedTuple):
@@ -63,27 +99,22 @@ class Score:
     errors: int
 
 
-class Counts(NamedTuple):
-    """All that scoring finds. The first three have an item for each sentence that was scored."""
+@dataclass
+class Counts:
+    """The result of `count`. The first three fields have an item for each scored sentence."""
 
-    tallies: list[Tally]
-    indices: list[int]  # among the gold trees
-    lengths: list[int]
-    labels: dict[str, tuple[int, int, int]]  # matched, gold and predicted brackets
-    confusions: Counter[tuple[str, str]]  # a gold tag, and the wrong one that it was given
-    names: set[str]  # the labels and tags of either side, and their categories
-
-
-def score_forests(gold: Forest, predicted: Forest, **options: Any) -> Score:
-    """The score of parses that have the gold words. The options are those of `count`."""
-    tallies = count(gold, predicted, **options).tallies
-    refuse_mismatches(tallies)
-    return summarize(tallies)
+    tallies: list[Tally] = field(default_factory=list)
+    indices: list[int] = field(default_factory=list)  # among the gold trees
+    lengths: list[int] = field(default_factory=list)
+    # The label of every matched, gold and predicted bracket.
+    labels: tuple[list[str], list[str], list[str]] = field(default_factory=lambda: ([], [], []))
+    confusions: list[tuple[str, str]] = field(default_factory=list)  # (gold tag, wrong tag)
+    names: set[str] = field(default_factory=set)  # all labels and tags, if any are ignored
 
 
 def count(
-    gold: Forest,
-    predicted: Forest,
+    gold: Forest | Sequence[Columns],
+    predicted: Forest | Sequence[Columns],
     *,
     max_length: int | None = None,
     binarized: bool = False,
@@ -95,56 +126,49 @@ def count(
 
     `name` says what a message calls a sentence, given its number from 1.
     """
-    gold, predicted = _without_traces(gold), _without_traces(predicted)
-    mismatches = _mismatches(gold, predicted)
+    gold, predicted = (x.split() if isinstance(x, Forest) else x for x in (gold, predicted))
     if len(gold) != len(predicted):
-        raise InputError(_unequal_counts(len(gold), len(predicted), mismatches, name))
-    chosen = np.flatnonzero(gold.lengths <= (np.inf if max_length is None else max_length))
-    size = len(chosen)
-    # Tree i is a gold one, and tree size + i is its parse.
-    both = Forest.concatenate([gold, predicted]).take(np.append(chosen, len(gold) + chosen))
-    both = renamed(both, without_indices if function_tags else category, *_SAME_LABEL.values())
-    lengths, bounds = both.lengths[:size], both.token_bounds
-    missing = (lengths > 0) & (both.lengths[size:] == 0)
-    comparable = ~missing & ~np.isin(chosen, list(mismatches))
-    scored = both.named(lambda x: not (x in _DELETED or x in ignore or category(x) in ignore))
-
-    gold_tokens = runs(bounds[:size][comparable], lengths[comparable])
-    parsed_tokens = runs(bounds[size:-1][comparable], lengths[comparable])
-    wanted, found = both.tags[gold_tokens], both.tags[parsed_tokens]
-    sentences = both.token_trees()
-    words = np.bincount(sentences[scored[both.tags]], minlength=size)[:size]
-    right = np.bincount(sentences[gold_tokens][scored[wanted] & (wanted == found)], minlength=size)
-    wrong = scored[wanted] & (wanted != found)
-    confusions = Counter(
-        (both.names[left], both.names[other])
-        for left, other in zip(wanted[wrong].tolist(), found[wrong].tolist(), strict=True)
-    )
-
-    # Gold tags decide what is punctuation, except in a parse of other words.
-    tags = both.tags.copy()
-    tags[parsed_tokens] = wanted
-    both = replace(both, tags=tags)
-    brackets = _binary_brackets(both) if binarized else _labelled_brackets(both, scored)
-    is_gold = brackets.trees < size
-    sentences = np.where(is_gold, brackets.trees, brackets.trees - size)
-    matched = _matched(brackets, sentences, is_gold) & comparable[sentences]
-    kinds = (matched, is_gold, ~is_gold)
-    by_sentence = [np.bincount(sentences[kind], minlength=size) for kind in kinds]
-    by_label = [np.bincount(brackets.labels[kind], minlength=len(both.names)) for kind in kinds]
-
-    indices: list[int] = chosen.tolist()
-    notes = [f"{name(i + 1)} differs: {mismatches[i]}" if i in mismatches else "" for i in indices]
-    columns = (column.tolist() for column in (*by_sentence, words, right, missing))
-    rows = zip(both.names, zip(*(column.tolist() for column in by_label), strict=True), strict=True)
-    labels = {label: row for label, row in rows if any(row) and not binarized}
-    used = [both.names[at] for at in np.unique(np.concatenate([both.labels, found, both.tags]))]
-    tallies, names = list(map(Tally, *columns, notes)), {*used, *map(category, used)}
-    return Counts(tallies, indices, lengths.tolist(), labels, confusions, names)
+        raise InputError(_unequal_counts(gold, predicted, name))
+    shorten = without_indices if function_tags else category
+    scored_label = _label_rule(shorten, frozenset(ignore))
+    binary = _binary_brackets(gold, predicted, shorten) if binarized else []
+    counts = Counts()
+    for index, (wanted, found) in enumerate(_pairs(gold, predicted)):
+        if max_length is not None and len(wanted.words) > max_length:
+            continue
+        missing = bool(wanted.words and not found.words)
+        if mismatch := _mismatch(wanted.words, found.words):
+            mismatch = f"{name(index + 1)} differs: {mismatch}"
+        scored = [scored_label(tag) is not None for tag in wanted.tags]
+        words, comparable = sum(scored), not (missing or mismatch)
+        # Gold tags decide what is punctuation, except in a parse of other words.
+        parsed = scored if comparable else [scored_label(tag) is not None for tag in found.tags]
+        if binarized:
+            left, right = binary[index], binary[len(gold) + index]
+        else:
+            left = wanted.brackets_over(scored, scored_label)
+            right = found.brackets_over(parsed, scored_label)
+        matched, right_tags = [], 0
+        if comparable:
+            tags = compress(zip(wanted.tags, found.tags, strict=True), scored)
+            differing = [(shorten(a), shorten(b)) for a, b in tags if a != b]
+            wrong = [(a, b) for a, b in differing if a != b]
+            matched, right_tags = _common(left, right), words - len(wrong)
+            counts.confusions += wrong
+        tally = Tally(len(matched), len(left), len(right), words, right_tags, missing, mismatch)
+        counts.tallies.append(tally)
+        counts.indices.append(index)
+        counts.lengths.append(len(wanted.words))
+        for labels, brackets in zip(counts.labels, (matched, left, right), strict=True):
+            labels += map(itemgetter(0), brackets)
+    if ignore:
+        names = set().union(*{tree.names for tree in (*gold, *predicted)})
+        counts.names = {*map(shorten, names), *map(category, names)}
+    return counts
 
 
 def refuse_mismatches(tallies: Iterable[Tally]) -> None:
-    """Raise for the first sentence whose words are not the gold ones."""
+    """Raise an error for the first sentence whose words are not the gold ones."""
     for row in tallies:
         if row.mismatch:
             raise InputError(row.mismatch)
@@ -179,90 +203,82 @@ def summarize(tallies: Sequence[Tally]) -> Score:
     )
 
 
-def _without_traces(trees: Forest) -> Forest:
-    forest = renamed(trees, str)
-    traces = forest.named(TRACE.__eq__)[forest.tags]
-    return keep_words(forest, ~traces) if traces.any() else forest
+@lru_cache(maxsize=16)
+def _label_rule(
+    shorten: Callable[[str], str], ignore: frozenset[str]
+) -> Callable[[str], str | None]:
+    """A function that gives a label or tag as it is compared, or None if it is not scored."""
+
+    @lru_cache(maxsize=1 << 14)
+    def scored_label(written: str) -> str | None:
+        label = shorten(written)
+        if label in _UNSCORED or label in ignore or category(label) in ignore:
+            return None
+        return _SAME_LABEL.get(label, label)
+
+    return scored_label
 
 
-def _mismatches(gold: Forest, predicted: Forest) -> dict[int, str]:
-    """The first difference in each pair of sentences whose words differ."""
-    numbers: dict[str, int] = {}
-    sides = []
-    for forest in (gold, predicted):
-        ids, words = forest.word_ids()
-        printed = [numbers.setdefault(visible_form(word), len(numbers)) for word in words]
-        sides.append(np.array(printed, np.int32)[ids])
-    size, words = min(len(gold), len(predicted)), list(numbers)
-    wanted, found = gold.lengths[:size], predicted.lengths[:size]
-    mismatches = {
-        tree: f"its length is {wanted[tree]} in gold but {found[tree]} in predicted"
-        for tree in np.flatnonzero((wanted != found) & (found > 0)).tolist()
-    }
-    shared = np.minimum(wanted, found)
-    left = sides[0][runs(gold.token_bounds[:size], shared)]
-    right = sides[1][runs(predicted.token_bounds[:size], shared)]
-    differing, bounds = np.flatnonzero(left != right), bounds_of(shared)
-    trees, firsts = np.unique(np.searchsorted(bounds, differing, "right") - 1, return_index=True)
-    for tree, at in zip(trees.tolist(), differing[firsts].tolist(), strict=True):
-        mismatches[tree] = (
-            f"word {at - bounds[tree] + 1} is {quote(words[left[at]])} in gold "
-            f"but {quote(words[right[at]])} in predicted"
-        )
-    return mismatches
+def _without_traces(tree: Columns) -> Sentence:
+    sentence = Sentence.from_columns(tree)
+    if TRACE in sentence.tags:
+        return sentence.keep_words([tag != TRACE for tag in sentence.tags])
+    return sentence
+
+
+def _pairs(
+    gold: Iterable[Columns], predicted: Iterable[Columns]
+) -> Iterator[tuple[Sentence, Sentence]]:
+    return zip(map(_without_traces, gold), map(_without_traces, predicted), strict=False)
+
+
+def _common(gold: list[Bracket], predicted: list[Bracket]) -> list[Bracket]:
+    """The brackets of both. One that is repeated counts as often as both sides have it."""
+    if len(distinct := set(gold)) == len(gold):
+        return list(distinct.intersection(predicted))
+    return list((Counter(gold) & Counter(predicted)).elements())
+
+
+def _mismatch(gold: list[str], predicted: list[str]) -> str:
+    """The first difference between two sentences' words. A missing parse has none."""
+    if gold == predicted or not predicted:
+        return ""
+    pairs = zip(map(visible_form, gold), map(visible_form, predicted), strict=False)
+    for number, (left, right) in enumerate(pairs, 1):
+        if left != right:
+            return f"word {number} is {quote(left)} in gold but {quote(right)} in predicted"
+    if len(gold) != len(predicted):
+        return f"its length is {len(gold)} in gold but {len(predicted)} in predicted"
+    return ""
 
 
 def _unequal_counts(
-    gold: int, predicted: int, mismatches: dict[int, str], name: Callable[[int], str]
+    gold: Sequence[Columns], predicted: Sequence[Columns], name: Callable[[int], str]
 ) -> str:
     counts = " and ".join(
-        f"{size} {side} tree{'' if size == 1 else 's'}"
-        for side, size in (("gold", gold), ("predicted", predicted))
+        f"{len(trees)} {side} tree{'' if len(trees) == 1 else 's'}"
+        for side, trees in (("gold", gold), ("predicted", predicted))
     )
-    if mismatches:
-        first = min(mismatches)
-        return f"{counts}; {name(first + 1)} is the first to differ: {mismatches[first]}"
-    return f"{counts}; {name(min(gold, predicted) + 1)} is the first with no partner"
+    for number, (wanted, found) in enumerate(_pairs(gold, predicted), 1):
+        if mismatch := _mismatch(wanted.words, found.words):
+            return f"{counts}; {name(number)} is the first to differ: {mismatch}"
+    return f"{counts}; {name(min(len(gold), len(predicted)) + 1)} is the first with no partner"
 
 
-class _Brackets(NamedTuple):
-    """The brackets that are scored. Each field has shape (brackets,)."""
+def _binary_brackets(
+    gold: Sequence[Columns], predicted: Sequence[Columns], shorten: Callable[[str], str]
+) -> list[list[Bracket]]:
+    """The unlabelled brackets of each gold tree and then of each parse, once they are binarized.
 
-    trees: Ints
-    labels: Ints
-    starts: Ints
-    ends: Ints
-
-
-def _labelled_brackets(forest: Forest, scored: NDArray[np.bool_]) -> _Brackets:
-    """Positions count only the words whose tags are scored."""
-    forest = keep_words(forest, scored[forest.tags])
-    wrapper = (forest.parents < 0) & forest.named(WRAPPERS.__contains__)[forest.labels]
-    keep = scored[forest.labels] & ~wrapper & (forest.starts < forest.ends)
-    ids = {name: number for number, name in enumerate(forest.names)}
-    same = np.array([ids[_SAME_LABEL.get(name, name)] for name in forest.names], np.int32)
-    columns = forest.phrase_trees(), same[forest.labels], forest.starts, forest.ends
-    return _Brackets(*(column[keep] for column in columns))
-
-
-def _binary_brackets(forest: Forest) -> _Brackets:
-    """Each span of several words counts once, and has the label 0."""
-    forest = binarize(forest)
-    trees, sizes = forest.phrase_trees(), forest.ends - forest.starts
-    above = np.where(forest.parents < 0, 0, sizes[forest.phrase_bounds[trees] + forest.parents])
-    keep = (sizes > 1) & (sizes != above)
-    columns = trees, np.zeros_like(trees), forest.starts, forest.ends
-    return _Brackets(*(column[keep] for column in columns))
-
-
-def _matched(brackets: _Brackets, sentences: Ints, is_gold: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """Marks the gold brackets that have a predicted one of their own."""
-    keys = np.stack([*brackets[1:], sentences])
-    order = np.lexsort(keys)
-    # Equal brackets lie together, the gold ones first.
-    opens = np.diff(keys[:, order], axis=1, prepend=-1).any(axis=0)
-    groups, firsts = np.cumsum(opens) - 1, np.flatnonzero(opens)
-    partners = np.bincount(groups[~is_gold[order]], minlength=len(firsts))
-    matched = np.empty(len(order), bool)
-    matched[order] = is_gold[order] & (np.arange(len(order)) - firsts[groups] < partners[groups])
-    return matched
+    Binarizing treats punctuation apart, so a parse takes the gold tags if it has as many words.
+    """
+    both = renamed(Forest.join([*gold, *predicted]), shorten)
+    both = keep_words(both, both.named(TRACE.__ne__)[both.tags])
+    lengths, firsts = both.lengths.reshape(2, -1), both.token_bounds[:-1].reshape(2, -1)
+    same = lengths[0] == lengths[1]
+    gold_tokens, parsed_tokens = (runs(side[same], lengths[0][same]) for side in firsts)
+    both.tags[parsed_tokens] = both.tags[gold_tokens]
+    return [
+        list({("", start, end) for _, start, end in tree.spans() if end - start > 1})
+        for tree in binarize(both).split()
+    ]

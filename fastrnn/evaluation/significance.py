@@ -1,7 +1,7 @@
 """The stratified randomization test of Billingsley and Curran (2012), section 5.2.
 
 If two parsers are equally good, it makes no difference which of them produced each sentence's
-parse. The p-value is the share of such exchanges that leave a gap at least as wide as the real one.
+parse. The p-value is the share of permutations whose difference is at least the observed one.
 """
 
 from collections.abc import Iterator, Sequence
@@ -14,9 +14,9 @@ from fastrnn.errors import InputError
 from fastrnn.evaluation.scoring import Tally, count, refuse_mismatches
 from fastrnn.forest.forest import Forest
 
-# Trials times sentences in one matrix product: 8 MB.
+# The number of trials times that of sentences in one matrix product, which then takes 8 MB.
 _BATCH_CELLS = 1 << 20
-# Gaps that are equal as fractions may differ in their last bits.
+# Differences that are equal as fractions may differ in their last bits.
 _ROUNDING = 1e-11
 
 
@@ -32,7 +32,7 @@ class Difference:
 
 @dataclass(frozen=True)
 class Comparison:
-    """`exact` is true if the `trials` were every possible exchange rather than a sample."""
+    """`exact` is true if the `trials` were every possible permutation rather than a sample."""
 
     precision: Difference
     recall: Difference
@@ -62,7 +62,7 @@ def compare(
 def compare_tallies(
     a: Sequence[Tally], b: Sequence[Tally], *, trials: int, seed: int
 ) -> Comparison:
-    """The test on each sentence's counts. O(trials × sentences whose counts differ)."""
+    """The same test, given each sentence's counts. Sentences with equal counts cost no time."""
     if trials < 1:
         raise InputError(f"trials must be at least 1, not {trials}")
     refuse_mismatches([*a, *b])
@@ -76,13 +76,13 @@ def compare_tallies(
     exact = 2 ** len(changes) <= trials
     if exact:
         trials = 2 ** len(changes)
-    as_wide = np.zeros(3)
-    for exchanged in _exchanges(len(changes), trials, None if exact else seed):
-        moved = exchanged @ changes
-        gaps = np.abs(_measures(total_a + moved) - _measures(total_b - moved))
-        as_wide += (gaps >= np.abs(scores_b - scores_a) - _ROUNDING).sum(axis=0)
+    as_large = np.zeros(3)
+    for swapped in _permutations(len(changes), trials, None if exact else seed):
+        moved = swapped @ changes
+        differences = np.abs(_measures(total_a + moved) - _measures(total_b - moved))
+        as_large += (differences >= np.abs(scores_b - scores_a) - _ROUNDING).sum(axis=0)
     # A sample counts the real assignment too, so its p-value is never 0.
-    p_values = as_wide / trials if exact else (as_wide + 1) / (trials + 1)
+    p_values = as_large / trials if exact else (as_large + 1) / (trials + 1)
     precision, recall, f1 = (
         Difference(left, right, right - left, p_value)
         for left, right, p_value in np.column_stack([scores_a, scores_b, p_values]).tolist()
@@ -91,15 +91,18 @@ def compare_tallies(
 
 
 def _measures(counts: NDArray[np.float64]) -> NDArray[np.float64]:
-    """(..., 3) matched, predicted and gold brackets to (..., 3) precision, recall and F1."""
+    """Precision, recall and F1 from matched, predicted and gold counts. Shapes are (..., 3)."""
     matched, predicted, gold = counts[..., :1], counts[..., 1], counts[..., 2]
     wholes = np.stack([predicted, gold, (predicted + gold) / 2], axis=-1)
     measures: NDArray[np.float64] = 100 * matched / np.maximum(wholes, 1)
     return measures
 
 
-def _exchanges(sentences: int, trials: int, seed: int | None) -> Iterator[NDArray[np.float64]]:
-    """Batches of (trials, sentences) zeros and ones: random, or with no seed all in turn."""
+def _permutations(sentences: int, trials: int, seed: int | None) -> Iterator[NDArray[np.float64]]:
+    """Yield matrices of shape (trials, sentences), with a 1 where two parses are swapped.
+
+    They are random, or with no seed they hold every permutation in turn.
+    """
     random = np.random.default_rng(seed)
     step = max(1, _BATCH_CELLS // max(sentences, 1))
     for first in range(0, trials, step):

@@ -1,4 +1,4 @@
-"""The attributes of spaCy's spans and tokens, worked out on demand from a stored string."""
+"""The attributes of spaCy's spans and tokens, computed on demand from a stored string."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from fastrnn.tree import Tree, phrases_of
 
 
 def _key(first: Token) -> tuple[str, str, int, None]:
-    """The form of a token's own data, which `Doc.from_docs` and `Span.as_doc` move with it."""
+    """A key of the form of a token extension's, so `Doc.from_docs` and `Span.as_doc` keep it."""
     return "._.", "fastrnn", first.idx, None
 
 

@@ -11,7 +11,7 @@ class NonConstituentException(InputError):
 
 
 def model_for(name: str | os.PathLike[str]) -> str | os.PathLike[str]:
-    """What to load for a name, which may be that of one of benepar's models."""
+    """Replace the name of one of benepar's models with ours. Any other name is unchanged."""
     if not isinstance(name, str) or not re.fullmatch(r"benepar_\w+", name) or os.path.isfile(name):
         return name
     if name.startswith("benepar_en"):

@@ -22,6 +22,7 @@ from fastrnn.base.threads import thread_count
 from fastrnn.errors import InputError
 from fastrnn.integrations import _attributes
 from fastrnn.integrations._common import model_for
+from fastrnn.migrations.spacy import pickled_component
 from fastrnn.parser import Parser, load
 from fastrnn.tree import Tree, make_tree, phrases_of
 from fastrnn.tree.tree import columns_of
@@ -65,8 +66,6 @@ class Component:
     `options` are those of `fastrnn.load`.
     """
 
-    _options: Mapping[str, Any] = {}  # for a component that the first release pickled
-
     def __init__(
         self, model: str, threads: int | None, disable_tagger: bool, options: Mapping[str, Any]
     ) -> None:
@@ -81,6 +80,9 @@ class Component:
     @cached_property
     def _parser(self) -> Parser:
         return load(self._model, **self._options)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(pickled_component(state))
 
     def __call__(self, doc: Doc) -> Doc:
         self._annotate([doc])
@@ -142,6 +144,10 @@ class Component:
         with TemporaryDirectory() as folder:
             Path(folder, _MODEL_FILE).write_bytes(content)
             return self.from_disk(folder)
+
+
+# New pickles name the class by its public module. Those of the second release name this one.
+Component.__module__ = "fastrnn.integrations.spacy"
 
 
 def _with_own_tags(tree: Tree, sentence: _Sentence) -> Tree:

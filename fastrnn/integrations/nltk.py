@@ -82,7 +82,7 @@ class Parser(_ParserI, _TokenizerI, _TaggerI):  # type: ignore[misc, valid-type]
         *,
         sentences: Iterable[_Sentence] = (),
     ) -> Iterator[Iterator[Any]]:
-        """What `parse` gives for each sentence, lazily and in batches.
+        """Yield the result of `parse` for each sentence. They are parsed in batches.
 
         `sents` is NLTK's name for the first argument, and `sentences` is `CoreNLPParser`'s.
         """
@@ -92,14 +92,10 @@ class Parser(_ParserI, _TokenizerI, _TaggerI):  # type: ignore[misc, valid-type]
     def raw_parse(
         self, sentence: str, properties: _Properties = None, verbose: bool = False
     ) -> Iterator[Any]:
-        """As `parse`."""
+        """The same as `parse`, with the last two arguments in `CoreNLPParser`'s order."""
         return self.parse(sentence, verbose, properties)
 
-    def raw_parse_sents(
-        self, sentences: Iterable[str], verbose: bool = False, properties: _Properties = None
-    ) -> Iterator[Iterator[Any]]:
-        """As `parse_sents`."""
-        return self.parse_sents(sentences, verbose, properties)
+    raw_parse_sents = parse_sents
 
     def parse_text(
         self, text: str, properties: _Properties = None, timeout: float | None = None
@@ -118,11 +114,11 @@ class Parser(_ParserI, _TokenizerI, _TaggerI):  # type: ignore[misc, valid-type]
     def tag_sents(
         self, sentences: Iterable[_Sentence], properties: _Properties = None
     ) -> list[_Tagged]:
-        """What `tag` gives for each sentence."""
+        """The result of `tag` for each sentence."""
         return [tree.pos() for tree in self._trees(sentences, properties)]
 
     def raw_tag_sents(
         self, sentences: Iterable[str], properties: _Properties = None
     ) -> Iterator[list[_Tagged]]:
-        """For each string, a list that holds what `tag` gives."""
+        """For each string, yield a list that holds the result of `tag`."""
         return ([tree.pos()] for tree in self._trees(sentences, properties))

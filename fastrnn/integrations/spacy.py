@@ -8,7 +8,7 @@ import fastrnn.integrations._factory  # noqa: F401
 from fastrnn.integrations._common import NonConstituentException
 from fastrnn.integrations._component import Component
 
-__all__ = ["NonConstituentException"]
+__all__ = ["Component", "NonConstituentException"]
 
 # Pipelines that the first release pickled name the class here.
 _Component = Component

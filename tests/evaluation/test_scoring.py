@@ -1,16 +1,15 @@
 import itertools
 import json
+import shlex
 from collections import Counter
 from fractions import Fraction
 
 import pytest
-from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
+from support.cli import invoke
 from support.tree_strategies import tree_pairs
 
-from fastrnn.cli import compare as compare_cli
-from fastrnn.cli import eval as eval_cli
 from fastrnn.errors import InputError
 from fastrnn.evaluation.scoring import Tally, count
 from fastrnn.evaluation.significance import compare
@@ -37,12 +36,14 @@ def run(tmp_path, monkeypatch):
     """Run a command in a folder that holds the files given as keywords."""
     monkeypatch.chdir(tmp_path)
 
-    def invoke(module, arguments, **files):
+    def run(command, arguments, **files):
         for name, lines in files.items():
             (tmp_path / name).write_text("".join(f"{line}\n" for line in lines))
-        return CliRunner().invoke(module.command, arguments)
+        return invoke(
+            command, *(shlex.split(arguments) if isinstance(arguments, str) else arguments)
+        )
 
-    return invoke
+    return run
 
 
 def test_measures():
@@ -130,37 +131,32 @@ def test_scores_agree_with_a_plain_count(pair):
 def test_eval_counts_failed_parses(run, failure, position):
     parses = [GOLD, GOLD]
     parses.insert(position, failure)
-    score = json.loads(run(eval_cli, "g p --json", g=[GOLD] * 3, p=parses).stdout)
+    score = json.loads(run("eval", "g p --json", g=[GOLD] * 3, p=parses).stdout)
     assert (score["precision"], score["f1"], score["missing"]) == (100, 80, 1)
 
 
 def test_eval_passes_over_other_blank_lines(run):
-    result = run(eval_cli, "g p", g=[GOLD, GOLD], p=["", GOLD, "", GOLD, ""])
+    result = run("eval", "g p", g=[GOLD, GOLD], p=["", GOLD, "", GOLD, ""])
     assert result.stdout.split()[:2] == ["F1", "100.00"]
 
 
 def test_eval_names_sentences_that_differ(run):
-    result = run(eval_cli, "g p", g=["# note", GOLD, GOLD], p=[GOLD, OTHER])
-    assert isinstance(result.exception, InputError)
+    result = run("eval", "g p", g=["# note", GOLD, GOLD], p=[GOLD, OTHER])
+    assert result.exit_code == 1
     assert result.stdout.split()[:2] + result.stdout.split()[-2:] == ["F1", "50.00", "errors", "1"]
     assert "sentence 2 (g, line 3; p, line 2) differs: word 2 is 'owl'" in result.stderr
-    message = str(run(eval_cli, "g p", p=[GOLD]).exception)
+    message = run("eval", "g p", p=[GOLD]).stderr
     assert "2 gold trees and 1 predicted tree; sentence 2 (g, line 3; p has ended)" in message
-    assert "no trees" in str(run(eval_cli, "g p", g=[]).exception)
+    assert "no trees" in run("eval", "g p", g=[]).stderr
 
 
-def test_eval_parses_gold_when_there_is_no_predicted_file(run, monkeypatch):
-    def parse_tokens(sentences, **search):
-        first, *others = sentences
-        assert first == forest(GOLD)[0].leaves() and not any(others)
-        return forest(FLAT, *["(TOP)"] * len(others))
-
-    monkeypatch.setattr(eval_cli, "parse_tokens", parse_tokens)
+def test_eval_parses_gold_when_there_is_no_predicted_file(run, en):
+    parse = en.parse(forest(GOLD)[0].leaves())
     longer = GOLD.replace("(. .)", "(. .) (. .)")
-    result = run(eval_cli, "g --json --max-length 5", g=[GOLD, longer])
-    assert json.loads(result.stdout)["recall"] == 50
-    result = run(eval_cli, "g --evalb rules", g=[GOLD], rules=["DELETE_LABEL TOP"])
-    assert "Bracketing Recall         =  50.00" in result.stdout
+    result = run("eval", "g --json --max-length 5", g=[FLAT, longer])
+    assert json.loads(result.stdout) == vars(evaluate(forest(FLAT), [parse]))
+    result = run("eval", "g --evalb rules", g=[FLAT], p=[parse], rules=["DELETE_LABEL TOP"])
+    assert result.stdout == run("eval", "g p --evalb rules").stdout != ""
 
 
 @pytest.mark.parametrize(
@@ -174,7 +170,7 @@ def test_eval_parses_gold_when_there_is_no_predicted_file(run, monkeypatch):
     ],
 )
 def test_eval_refuses_options_that_conflict(run, arguments):
-    result = run(eval_cli, arguments)
+    result = run("eval", arguments)
     assert result.exit_code == 2
     assert "cannot be used with" in result.stderr or "only one" in result.stderr
 
@@ -182,7 +178,7 @@ def test_eval_refuses_options_that_conflict(run, arguments):
 def test_evalb_has_its_own_rules(run):
     gold = [GOLD.replace("TOP", "ROOT")] * 4
     parses = [WRONG.replace("TOP", "ROOT"), "", OTHER, GOLD.replace("(. .)", "(X .)")]
-    result = run(eval_cli, "g p --evalb r", g=gold, p=parses, r=["DELETE_LABEL ."])
+    result = run("eval", "g p --evalb r", g=gold, p=parses, r=["DELETE_LABEL ."])
     rows = [" ".join(line.split()) for line in result.stdout.splitlines()[3:7]]
     assert rows[0] == "1 5 0 60.00 75.00 3 5 4 1 4 3 75.00"
     assert [row.split()[2] for row in rows] == ["0", "2", "1", "1"]
@@ -195,12 +191,12 @@ def test_evalb_has_its_own_rules(run):
         ({"r": ["EQ_LABEL NP"]}, "EQ_LABEL takes two labels"),
         ({"r": ["CUTOFF 40"]}, "'CUTOFF' is not a supported"),
     ]:
-        assert message in str(run(eval_cli, "g p --evalb r", **files).exception)
+        assert message in run("eval", "g p --evalb r", **files).stderr
 
 
 def evalb_row(run, gold, parse, *rules):
     """The status, the matched, gold and test brackets, the words and the right tags."""
-    row = run(eval_cli, "g p --evalb r", g=[gold], p=[parse], r=rules).stdout.splitlines()[3]
+    row = run("eval", "g p --evalb r", g=[gold], p=[parse], r=rules).stdout.splitlines()[3]
     return [int(row.split()[at]) for at in (2, 5, 6, 7, 9, 10)]
 
 
@@ -245,14 +241,13 @@ def test_counts_agree_with_their_twin(pairs):
     found = count(forest_of(gold for gold, _ in pairs), forest_of(parse for _, parse in pairs))
     assert found.tallies == [plain_tally(*pair) for pair in pairs]
     for column in range(3):
-        by_label = sum(row[column] for row in found.labels.values())
-        assert by_label == sum(row[column] for row in found.tallies)
-    assert found.confusions.total() == sum(row.words - row.right_tags for row in found.tallies)
+        assert len(found.labels[column]) == sum(row[column] for row in found.tallies)
+    assert len(found.confusions) == sum(row.words - row.right_tags for row in found.tallies)
 
 
 def test_ignored_labels_and_tags_are_not_scored(run):
     def brackets(arguments, gold=GOLD):
-        result = run(eval_cli, f"g p --json {arguments}", g=[gold], p=[WRONG])
+        result = run("eval", f"g p --json {arguments}", g=[gold], p=[WRONG])
         score = json.loads(result.stdout)
         return [score[f"{x}_brackets"] for x in ("matched", "gold", "predicted")], result.stderr
 
@@ -266,8 +261,8 @@ def test_ignored_labels_and_tags_are_not_scored(run):
 def test_details(run):
     long = f"(TOP (S {'(NN owl) ' * 45}))"
     files = {"g": [long, GOLD, "", GOLD, GOLD], "p": [long, FLAT, WRONG, GOLD]}
-    details = json.loads(run(eval_cli, "g p --details --json", **files).stdout)
-    assert details.items() >= json.loads(run(eval_cli, "g p --json").stdout).items()
+    details = json.loads(run("eval", "g p --details --json", **files).stdout)
+    assert details.items() >= json.loads(run("eval", "g p --json").stdout).items()
     assert [(x["label"], x["recall"], x["predicted_brackets"]) for x in details["by_label"]] == [
         ("NP", 50, 4),
         ("S", 100, 4),
@@ -277,24 +272,24 @@ def test_details(run):
     assert lengths == [(1, 10, 3), (41, None, 1)]
     assert details["tag_confusions"] == [{"gold": "VBD", "predicted": "NN", "count": 1}]
     assert [(x["sentence"], x["line"]) for x in details["worst_sentences"]] == [(3, 4), (2, 2)]
-    table = run(eval_cli, "g p --details --max-length 9").stdout
-    assert table.startswith(run(eval_cli, "g p --max-length 9").stdout)
+    table = run("eval", "g p --details --max-length 9").stdout
+    assert table.startswith(run("eval", "g p --max-length 9").stdout)
     lines = [" ".join(line.split()) for line in table.splitlines()]
     assert {"NP 60.00 75.00 50.00 6 4", "VBD NN 1"} <= set(lines)
     assert "3 57.14 2 1 g, line 4: The owl ate mice ." in lines
-    assert "\nlabel" not in run(eval_cli, "g p --details --binarized").stdout
+    assert "\nlabel" not in run("eval", "g p --details --binarized").stdout
 
 
 @pytest.mark.parametrize(("name", "rules"), [("sample", "sample"), ("masc", "COLLINS")])
 def test_evalb_reports_are_reproduced(run, shared, name, rules):
     folder = shared / "evalb"
     files = [f"{folder}/{name}.gld", f"{folder}/{name}.tst", "--evalb", f"{folder}/{rules}.prm"]
-    assert run(eval_cli, files).stdout_bytes == (folder / f"{name}.report").read_bytes()
+    assert run("eval", files).stdout_bytes == (folder / f"{name}.report").read_bytes()
 
 
 def test_eval_drops_no_real_sentence(run, shared):
     files = [str(shared / "evalb" / name) for name in ("masc.gld", "masc.tst")]
-    score = json.loads(run(eval_cli, [*files, "--json"]).stdout)
+    score = json.loads(run("eval", [*files, "--json"]).stdout)
     assert (score["sentences"], score["errors"]) == (486, 0)
 
 
@@ -343,8 +338,8 @@ def test_a_parser_does_not_differ_from_itself(pairs):
 
 def test_compare_command(run):
     files = {"g": [GOLD] * 40, "a": [FLAT] * 40, "b": [GOLD] * 40}
-    report = json.loads(run(compare_cli, "g a b --json --trials 999", **files).stdout)
+    report = json.loads(run("compare", "g a b --json --trials 999", **files).stdout)
     assert report["recall"] == {"a": 50, "b": 100, "difference": 50, "p_value": 0.001}
     assert report["precision"]["p_value"] == 1
-    assert "F1 66.67 66.67 +0.00 1 " in " ".join(run(compare_cli, "g a a").stdout.split())
-    assert "b, line 1" in str(run(compare_cli, "g a b", b=[OTHER] * 40).exception)
+    assert "F1 66.67 66.67 +0.00 1 " in " ".join(run("compare", "g a a").stdout.split())
+    assert "b, line 1" in run("compare", "g a b", b=[OTHER] * 40).stderr

@@ -5,23 +5,13 @@ import warnings
 from xml.etree import ElementTree
 
 import pytest
-from support.cli import invoke
+from support.cli import invoke, output_of
 from support.paths import STORED
 
 from fastrnn.io.treebank import reader
 
 BARE = "(S (NP (NNS Owls)) (VP (VBP hoot)))"
 OWLS = f"(TOP {BARE})"
-
-
-def run(*arguments, text=None):
-    return invoke(*arguments, stdin=text)
-
-
-def output(*arguments, text=None):
-    result = run(*arguments, text=text)
-    assert (result.exit_code, result.stderr) == (0, "")
-    return result.stdout
 
 
 @pytest.mark.parametrize(
@@ -41,19 +31,19 @@ def output(*arguments, text=None):
     ],
 )
 def test_files_that_give_the_plain_trees(text):
-    assert output("treebank", "clean", text=text * 2) == f"{OWLS}\n" * 2
+    assert output_of("treebank", "clean", stdin=text * 2) == f"{OWLS}\n" * 2
 
 
 def test_a_word_in_brackets_may_have_a_space():
     text = "(S (NNP (New Delhi)) (VB (grows)) (CD (0)) (Z (.)))\n(S (UH (Oh)))"
-    assert output("treebank", "words", text=text) == "New_Delhi grows 0 .\nOh\n"
+    assert output_of("treebank", "words", stdin=text) == "New_Delhi grows 0 .\nOh\n"
 
 
 @pytest.mark.parametrize(
     "text", ["(TOP (NP (NN)))", "(s (np (n owl)) (vp (v)))", "(S (NP (N)) (VP (V)))", "(S (NNowl))"]
 )
 def test_a_tag_without_a_word_is_not_taken_for_one_in_brackets(text):
-    result = run("treebank", "words", text=text)
+    result = invoke("treebank", "words", stdin=text)
     assert result.exit_code == 1 and "has no word" in result.stderr
 
 
@@ -61,7 +51,7 @@ def test_a_tag_without_a_word_is_not_taken_for_one_in_brackets(text):
 def test_a_tree_in_a_comment_is_named_once(start):
     with warnings.catch_warnings():
         warnings.simplefilter("always")
-        result = run("treebank", "clean", text=f"{OWLS}\n{start}{OWLS}\n{start}{OWLS}\n")
+        result = invoke("treebank", "clean", stdin=f"{OWLS}\n{start}{OWLS}\n{start}{OWLS}\n")
     assert (result.exit_code, result.stdout) == (0, f"{OWLS}\n")
     assert result.stderr.count("warning") == 1
     assert "line 2: this comment holds a tree" in result.stderr
@@ -81,7 +71,7 @@ RELATIVE = "(CP-REL (WNP-1 0) (C 0) (IP-SUB (NP-OB1 *T*-1) (NP-SBJ *pro*-N) (VBD
     ],
 )
 def test_empty_elements_of_corpussearch(text, words):
-    assert output("treebank", "words", text=f"{OWLS}\n{text}\n{OWLS}").splitlines()[1] == words
+    assert output_of("treebank", "words", stdin=f"{OWLS}\n{text}\n{OWLS}").splitlines()[1] == words
 
 
 @pytest.mark.parametrize(
@@ -98,29 +88,29 @@ def test_empty_elements_of_corpussearch(text, words):
     ],
 )
 def test_other_formats_are_refused_even_when_bad_trees_are_skipped(text, cause):
-    result = run("treebank", "words", "--skip-malformed", text=text)
+    result = invoke("treebank", "words", "--skip-malformed", stdin=text)
     assert result.exit_code == 1 and cause in result.stderr and "=" not in result.stdout
 
 
 def test_formulas_are_not_discbracket():
     text = "(X (SYM 0=1))\n(X (SYM 1=x) (SYM 3=y))\n(X (SYM 0=x) (NN holds))\n"
-    assert output("treebank", "words", text=text) == "0=1\n1=x 3=y\n0=x holds\n"
+    assert output_of("treebank", "words", stdin=text) == "0=1\n1=x 3=y\n0=x holds\n"
 
 
 def test_a_line_past_the_limit_is_refused_by_number(monkeypatch):
     monkeypatch.setattr(reader, "ROW_LIMIT", 1 << 20)
-    result = run("treebank", "clean", text=f"{OWLS}\n{OWLS * 30000}\n")
+    result = invoke("treebank", "clean", stdin=f"{OWLS}\n{OWLS * 30000}\n")
     assert result.exit_code == 1 and "line 2: it is longer than 1 MiB" in result.stderr
 
 
 def test_words_with_invisible_characters_can_be_parsed_and_scored(tmp_path):
     words = ["a\u200bb", "\u200b", "c\u200e", "\ufeffd", "e\x1b[31m", "1\xa0000", "\x7f", "\xad"]
     (tmp_path / "gold").write_text(f"(S {' '.join(f'(NN {word})' for word in words)})", "utf-8")
-    tokens = output("treebank", "words", tmp_path / "gold")
+    tokens = output_of("treebank", "words", tmp_path / "gold")
     assert "\x1b" not in tokens and "a\u200bb" in tokens
     model = STORED / "chart-1.safetensors"
-    parses = output("parse", "--input", "tokens", "--model", model, text=tokens)
-    score = json.loads(output("eval", tmp_path / "gold", "-", "--json", text=parses))
+    parses = output_of("parse", "--input", "tokens", "--model", model, stdin=tokens)
+    score = json.loads(output_of("eval", tmp_path / "gold", "-", "--json", stdin=parses))
     assert (score["sentences"], score["errors"]) == (1, 0)
 
 
@@ -135,30 +125,30 @@ def test_words_with_invisible_characters_can_be_parsed_and_scored(tmp_path):
     ],
 )
 def test_escape_codes_are_not_passed_on(arguments):
-    shown = output("treebank", *arguments, text="(S\x1bc (N\x9bN a\x1b]0;b\x07))")
+    shown = output_of("treebank", *arguments, stdin="(S\x1bc (N\x9bN a\x1b]0;b\x07))")
     assert not {"\x1b", "\x9b", "\x07"} & set(shown)
 
 
 def test_draw_shows_trees_as_they_are_written():
     text = f"(TOP)\n( (S (NP-SBJ (-NONE- *)) (VB <b>)))\n{OWLS}"
-    pretty = output("treebank", "draw", text=text)
+    pretty = output_of("treebank", "draw", stdin=text)
     assert "NP-SBJ" in pretty and pretty.count("TOP") == 2
-    assert output("treebank", "draw", "--format", "html", text=text).count("<figure") == 2
-    assert output("treebank", "draw", "--format", "latex", text=text).count("{forest}\n[") == 2
-    broken = run("treebank", "draw", "--format", "svg", text=f"{text}\n(TOP (S")
+    assert output_of("treebank", "draw", "--format", "html", stdin=text).count("<figure") == 2
+    assert output_of("treebank", "draw", "--format", "latex", stdin=text).count("{forest}\n[") == 2
+    broken = invoke("treebank", "draw", "--format", "svg", stdin=f"{text}\n(TOP (S")
     assert broken.exit_code == 1 and "line 4" in broken.stderr
     assert {"<b>", "*", "hoot"} <= set(ElementTree.fromstring(broken.stdout).itertext())
-    assert run("treebank", "draw", "--format", "html", "absent").stdout == ""
+    assert invoke("treebank", "draw", "--format", "html", "absent").stdout == ""
 
 
 def test_a_files_name_passes_no_escape_code_on(tmp_path):
     (tmp_path / "a\x9b.mrg").write_text("(S (NN ))")
-    result = run("treebank", "words", "--skip-malformed", tmp_path)
+    result = invoke("treebank", "words", "--skip-malformed", tmp_path)
     assert "a\ufffd.mrg" in result.stderr
 
 
 def test_a_missing_treebank_is_refused_before_any_is_printed(tmp_path):
     (tmp_path / "a").write_text(OWLS)
-    result = run("treebank", "draw", tmp_path / "a", tmp_path / "b")
+    result = invoke("treebank", "draw", tmp_path / "a", tmp_path / "b")
     assert (result.exit_code, result.stdout) == (1, "")
     assert "b: no such file" in result.stderr

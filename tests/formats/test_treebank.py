@@ -1,12 +1,11 @@
 import gzip
 
 import pytest
-from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
+from support.cli import invoke
 from support.tree_strategies import trees
 
-from fastrnn.cli.treebank import command
 from fastrnn.errors import InputError
 from fastrnn.forest.brackets import escape_words
 from fastrnn.forest.labels import category, without_indices
@@ -198,7 +197,7 @@ def test_any_text_gives_whole_trees_or_errors(save, pieces):
 
 def test_commands():
     def run(*arguments, text):
-        result = CliRunner().invoke(command, arguments, input=text, catch_exceptions=False)
+        result = invoke("treebank", *arguments, stdin=text)
         return result.stdout, result.stderr
 
     flat = "(TOP (NP (DT a) (JJ grey) (CD 1\xa00)))\n"
@@ -232,7 +231,7 @@ def test_batches_may_end_anywhere(save, monkeypatch, size):
     wanted_errors, errors = [], []
     wanted = located(path, on_malformed=wanted_errors.append)
     monkeypatch.setattr(reader, "_READ_SIZE", size)
-    monkeypatch.setattr(reader, "_MOST_NAMES", 1)
+    monkeypatch.setattr(reader, "_MAX_NAMES", 1)
     assert located(path, on_malformed=errors.append) == wanted
     assert list(map(str, errors)) == list(map(str, wanted_errors))
     assert (len(wanted), len(errors)) == (9, 6)

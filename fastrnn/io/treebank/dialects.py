@@ -1,11 +1,11 @@
-"""How treebanks depart from plain brackets: the ways that are read, and those refused."""
+"""Variants of bracket notation that are read, and other treebank formats that are refused."""
 
 import re
 
 import numpy as np
 
 from fastrnn.forest.forest import Forest
-from fastrnn.forest.labels import TOP, TRACE, WRAPPERS
+from fastrnn.forest.labels import TRACE, WRAPPERS
 
 _NO_PARSE = re.compile(rf"[\s(]*+({'|'.join(sorted(WRAPPERS - {''}))})?[\s(]*+\)[\s)]*")
 _OTHER_FORMATS = {
@@ -40,7 +40,7 @@ def other_format(start: str) -> str | None:
 
 
 def without_markup(text: str) -> str:
-    """Whole lines without the markup before and after trees, as in `<s id=1> (TOP ...) </s>`."""
+    """Remove the markup before and after trees on their lines, as in `<s id=1> (TOP ...) </s>`."""
     return _BESIDE_TREE.sub("", text)
 
 
@@ -48,27 +48,19 @@ def holds_tree(comment: str) -> bool:
     return _HOLDS_TREE.search(comment) is not None
 
 
-class Mender:
-    """Puts the malformed trees of one file into plain brackets, where their meaning is clear.
+def has_bracketed_words(text: str, seen_before: bool) -> bool:
+    """Whether a tree's words have brackets of their own, as in `(NN (owl))`.
 
-    With `failed_parses`, what stands for a failed parse becomes the empty tree.
+    One such leaf may be a typing error, so a file's first such tree must be mostly made of them.
     """
+    leaves = _LEAF.findall(text)
+    words = sum([leaf] == leaf.split() and not _TAG_LIKE.fullmatch(leaf) for leaf in leaves)
+    return words >= (1 if seen_before else max(2, len(leaves) // 2 + 1))
 
-    def __init__(self, *, failed_parses: bool = False) -> None:
-        self.failed_parses, self.has_bracketed_words = failed_parses, False
 
-    def __call__(self, text: str) -> str:
-        if self.failed_parses and is_failed_parse(text):
-            return f"({TOP})"
-        text = without_markup(text)
-        leaves = _LEAF.findall(text)
-        words = sum([leaf] == leaf.split() and not _TAG_LIKE.fullmatch(leaf) for leaf in leaves)
-        # In `(NN (owl))` the word has brackets of its own. One such leaf may be a slip, so the
-        # first tree that is read in this way must be mostly made of them.
-        if words >= (1 if self.has_bracketed_words else max(2, len(leaves) // 2 + 1)):
-            self.has_bracketed_words = True
-            return _BRACKETED_WORD.sub(_tagged, text)
-        return text
+def without_word_brackets(text: str) -> str:
+    """Turn `(NN (owl))` into `(NN owl)`, and give empty elements their tag."""
+    return _BRACKETED_WORD.sub(_tagged, text)
 
 
 def _tagged(match: re.Match[str]) -> str:
@@ -83,7 +75,7 @@ def _tagged(match: re.Match[str]) -> str:
 
 
 def first_discontinuous(forest: Forest) -> int | None:
-    """The first tree in discbracket, where each word follows its position: `(NN 1=owl)`."""
+    """The first tree whose words follow their positions, as in discbracket's `(NN 1=owl)`."""
     if "=" not in forest.text:
         return None
     places = [found.start() for found in re.finditer("=(?<=[01]=)", forest.text)]

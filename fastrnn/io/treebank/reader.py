@@ -15,6 +15,7 @@ from fastrnn.forest._reader import TreeReader, new_names
 from fastrnn.forest.brackets import BracketError
 from fastrnn.forest.cleaning import clean
 from fastrnn.forest.forest import Forest
+from fastrnn.forest.labels import TOP
 from fastrnn.io.files import (
     ROW_LIMIT,
     Block,
@@ -30,10 +31,10 @@ from fastrnn.io.treebank._layout import COMMENTS, OPENS_SENTENCE, find_blocks
 
 SUFFIXES = (".mrg", ".parse", ".tree", ".trees", ".ptb", ".psd", ".penn")
 _BACKUPS = ("~", ".bak", ".orig")
-_READ_SIZE, _SNIFFED = 1 << 18, 1 << 12
+_READ_SIZE, _FORMAT_CHECK_SIZE = 1 << 18, 1 << 12
 _ONLY_BRACKETS = "convert it to continuous trees in Penn Treebank brackets"
-# Forests that follow each other number their names alike, until there are this many.
-_MOST_NAMES = 1 << 13
+# Successive batches share one table of labels and tags, until it has this many.
+_MAX_NAMES = 1 << 13
 
 OnMalformed = Callable[[InputError], object] | None
 
@@ -56,14 +57,14 @@ def read_forests(
 ) -> Iterator[Batch]:
     """The trees of some files and folders, a batch at a time: cleaned, or as they are written.
 
-    `on_malformed` is told of each bad tree. Without it, the first is raised after those before it.
+    `on_malformed` is called for each malformed tree. Without it, the first one raises an error.
     """
     for path in paths:
         for file in treebank_files(os.fspath(path), encoding):
             reader = FileReader(display_name(file), on_malformed)
             # A small file makes one batch, but a pipe's trees are passed on as they come.
-            least = _READ_SIZE // 2 if os.path.isfile(file) else 0
-            batches = reader.read(file_blocks(file, encoding), least)
+            min_size = _READ_SIZE // 2 if os.path.isfile(file) else 0
+            batches = reader.read(file_blocks(file, encoding), min_size)
             yield from cleaned_batches(batches, function_tags) if cleaned else batches
 
 
@@ -84,49 +85,51 @@ def file_blocks(path: FilePath, encoding: str | None) -> Iterator[Block]:
 
 
 class FileReader:
-    """Reads the trees of one file as they are written. `failed_parses` is as for a `Mender`."""
+    """Reads the trees of one file as they are written.
+
+    With `failed_parses`, brackets that stand for a failed parse give the empty tree.
+    """
 
     def __init__(
         self, name: str, on_malformed: OnMalformed = None, *, failed_parses: bool = False
     ) -> None:
-        self.name, self.on_malformed = name, on_malformed
-        self.mend = dialects.Mender(failed_parses=failed_parses)
-        self.names, self.warned = new_names(), False
+        self.name, self.on_malformed, self.failed_parses = name, on_malformed, failed_parses
+        self.names, self.warned, self.bracketed_words = new_names(), False, False
 
-    def read(self, blocks: Iterable[Block], least: int = 0) -> Iterator[Batch]:
-        """The first batch waits for `least` characters, or for the end."""
-        # The last tree that has been seen may go on, so it is held until another starts.
-        held: list[str] = []
-        first_line, size, enough = 1, 0, least
+    def read(self, blocks: Iterable[Block], min_size: int = 0) -> Iterator[Batch]:
+        """Yield the trees in batches. The first is made from at least `min_size` characters."""
+        # The last tree that has been seen may continue, so it is kept until another starts.
+        pending: list[str] = []
+        first_line, size, enough = 1, 0, min_size
         for block in chain(blocks, [None]):
             if block and block.first_line == 1:
                 self._check_format(block.text)
-            held.append(block.text if block else "\n")
-            size += len(held[-1])
+            pending.append(block.text if block else "\n")
+            size += len(pending[-1])
             if block and size < enough:
                 continue
-            text = "".join(held)
+            text = "".join(pending)
             line_starts, cuts, unclosed, comments = find_blocks(text)
             if any("(" in text[start:end] for start, end in comments):
                 text = dialects.without_markup(text)
                 line_starts, cuts, unclosed, comments = find_blocks(text)
-            text = self._blanked(text, comments, first_line)
+            text = self._blank_comments(text, comments, first_line)
             if not block and unclosed > 0:
-                cuts[-1:] = _cuts_by_margin(text, cuts[-1])
+                cuts[-1:] = _cuts_by_indent(text, cuts[-1])
             if not block or not cuts:
                 cuts.append(len(text))
             yield from self._read_blocks(text, cuts, first_line, line_starts)
             first_line += int(np.searchsorted(line_starts, cuts[-1]))
-            held = [text[cuts[-1] :]]
-            size = len(held[0])
+            pending = [text[cuts[-1] :]]
+            size = len(pending[0])
             enough = 2 * size if size > _READ_SIZE else 0
 
     def _check_format(self, start: str) -> None:
-        if kind := dialects.other_format(start[:_SNIFFED]):
+        if kind := dialects.other_format(start[:_FORMAT_CHECK_SIZE]):
             raise InputError(f"{self.name}: this is {kind}; {_ONLY_BRACKETS}")
 
-    def _blanked(self, text: str, comments: list[tuple[int, int]], first_line: int) -> str:
-        """The text with spaces for its comments. The file's first that holds a tree is named."""
+    def _blank_comments(self, text: str, comments: list[tuple[int, int]], first_line: int) -> str:
+        """Replace comments with spaces, and warn of the file's first that holds a tree."""
         parts: list[str] = []
         last = 0
         for start, end in comments:
@@ -155,7 +158,7 @@ class FileReader:
                 yield Batch(forest, self.name, lines)
                 reader.trees = 0
 
-        if len(self.names.strings) > _MOST_NAMES:
+        if len(self.names.strings) > _MAX_NAMES:
             self.names = new_names()
         reader = TreeReader(text, self.names)
         for start, end in pairwise(cuts):
@@ -165,34 +168,38 @@ class FileReader:
             except BracketError as error:
                 cause, (first, line) = str(error), lines_of([start, error.place]).tolist()
             yield from finished()
-            if batch := self._mended(text[start:end], first):
+            if batch := self._repair_tree(text[start:end], first):
                 yield batch
                 continue
             context = f" (in the tree that starts on line {first})" if line > first else ""
-            fault = InputError(f"{self.name}, line {line}: {cause}{context}")
+            failure = InputError(f"{self.name}, line {line}: {cause}{context}")
             if self.on_malformed is None:
-                raise fault
-            self.on_malformed(fault)
+                raise failure
+            self.on_malformed(failure)
         yield from finished()
 
-    def _mended(self, text: str, first_line: int) -> Batch | None:
-        if (mended := self.mend(text)) == text:
-            return None
-        reader = TreeReader(mended, self.names)
+    def _repair_tree(self, written: str, first_line: int) -> Batch | None:
+        """Read a malformed tree whose meaning is clear. Any other gives None."""
+        text = dialects.without_markup(written)
+        if self.failed_parses and dialects.is_failed_parse(written):
+            text = f"({TOP})"
+        elif dialects.has_bracketed_words(text, self.bracketed_words):
+            text, self.bracketed_words = dialects.without_word_brackets(text), True
+        reader = TreeReader(text, self.names)
         try:
-            reader.read(0, len(mended))
+            reader.read(0, len(text))
         except BracketError:
             return None
-        ends = [found.start() for found in re.finditer("\n", mended)]
+        ends = [found.start() for found in re.finditer("\n", text)]
         lines = first_line + np.searchsorted(ends, reader.tree_places()).astype(np.int64)
         return Batch(Forest(**reader.fields()), self.name, lines)
 
 
-def _cuts_by_margin(text: str, start: int) -> list[int]:
+def _cuts_by_indent(text: str, start: int) -> list[int]:
     """Where trees start in a last block that is not closed.
 
     With no wrapper to show where the next tree starts, an unclosed tree has swallowed the rest of
-    the file. Only the margin can part them.
+    the file. Only the indentation can separate them.
     """
     first_line = text[start : text.index("\n", start)]
     if OPENS_SENTENCE.match(first_line.lstrip()):
