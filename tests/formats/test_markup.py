@@ -87,7 +87,7 @@ def test_markdown(line_end):
         "Run·hive add -n 2. Go·now·,·*·gently·*·.",
         "See·https://b.example/x%20y·.",
         "1",
-        "buy·two·frames",
+        "buy·frames",
         "wax·from·the·shop --all·'s·shelf",
         "Month",
         "Month",
@@ -137,6 +137,21 @@ PARTS = [
     *["\n", "\n", "\n\n", "\r", " ", " ", "  \n", "- ", "> ", "# ", "1. ", "|a|b|\n|-|-|\n", "=="],
     *["**", "~~", "~~~", "[a](b)", "![", "](", "[^1]", "<b>", "<code>", "</code>", "<pre>", "<p>"],
     *["<br>", "<a@b.c>", "<!--", "-->", "<![", "<script>", "</script>", "</", *"*_`[]()<>|\\"],
+    *[
+        "$",
+        "$$",
+        "\\(",
+        "\\)",
+        "!!! note",
+        "\n    ",
+        ":::",
+        "```{tip}",
+        "```",
+        "[^1]: ",
+        '"',
+        "</>",
+    ],
+    *["<table>", "<td>", "<s>", "</s>", "<title>", "<svg>", "<i hidden>", "<plaintext>", "<math>"],
 ]
 
 
@@ -203,3 +218,139 @@ def test_refusals():
 )
 def test_what_a_reader_sees(markup, document, wanted):
     assert words(split([document], markup)) == wanted
+
+
+def seen(document, markup):
+    return " / ".join(words(split([document], markup))).replace("·", " ")
+
+
+@pytest.mark.parametrize(
+    "middle",
+    [
+        "<span hidden>x</span>",
+        "<div style='color: red; DISPLAY : None !important'>x<div>x</div>x</div>",
+        "<b style='visibility:hidden'>x<b>x</b>x</b>",
+        "<span class='a sr-only'>x</span>",
+        "<del>x</del><s>x</s><strike>x</strike>",
+        "<span style='text-decoration: underline line-through'>x</span>",
+        "<template><p>x</template><datalist><option>x</datalist>",
+        "<script src='a.js'/>",
+    ],
+)
+@pytest.mark.parametrize("markup", ["html", "markdown"])
+def test_hidden_and_deleted_text_is_left_out(markup, middle):
+    assert seen(f"Owls {middle}<ins>hoot</ins>.", markup) == "Owls hoot ."
+
+
+@pytest.mark.parametrize(
+    ("css", "wanted"),
+    [
+        ("<!-- /* keys */ .b, p.a { display: none } -->", "two"),
+        ("#c { text-decoration: line-through }", "two"),
+        ("div.a, .z .a { display: none } @media print { .a { display: none } }", "one / two"),
+        (".a { display: none } @media (min-width: 9em) { .a { display: block } }", "one / two"),
+    ],
+)
+def test_a_page_s_own_style_sheet(css, wanted):
+    assert seen(f"<p class=a id=c>one<p>two<style>{css}</style>", "html") == wanted
+
+
+@pytest.mark.parametrize(
+    ("document", "wanted"),
+    [
+        ("<section><pre>x</section>Owls hoot", "Owls hoot"),
+        ("<ul><li hidden>x<li>Owls<li><video>x</ul>hoot", "Owls / hoot"),
+        ("<p hidden>x<p>Owls <svg><text>x<p>hoot", "Owls / hoot"),
+        ("<table><tr><td><span hidden>x<td>Owls</td>hoot<td>now", "Owls / hoot / now"),
+        ("<p><s>x<p>Owls hoot", "Owls hoot"),
+        ("<s><p>x<p>x</s>Owls<p>hoot", "Owls / hoot"),
+        ("<p><code>a<p>Owls hoot. Bats</i> fly", "a / Owls hoot . / Bats fly"),
+        ("<tr><td>Owls</td><td>hoot</td></tr>", "Owls / hoot"),
+        ("<body hidden><p hidden=until-found aria-hidden=true>1 < 2</>3 > 0", "1 < 23 > 0"),
+        ("<dialog>x</dialog><dialog open>Owls</dialog><details>hoot", "Owls / hoot"),
+        ("<font><div>" * 600 + "Owls <script>x</script>hoot", "Owls hoot"),
+    ],
+)
+def test_elements_end_where_a_browser_ends_them(document, wanted):
+    assert seen(document, "html") == wanted
+
+
+def test_html_in_markdown_hides_blocks_but_a_stray_tag_does_not():
+    assert seen("<div hidden>\n\nx\n\n</div>\n\nOwls", "markdown") == "Owls"
+    for tag in ("script", "template", "s", "svg", "title", "select", "table", "plaintext"):
+        assert seen(f"Use <{tag}>\n\nOwls hoot", "markdown") == "Use / Owls hoot"
+
+
+@pytest.mark.parametrize(
+    ("markup", "written", "token"),
+    [
+        ("markdown", r"$a_i * b_j \le 1$", r"$a_i * b_j \le 1$"),
+        ("markdown", "$$ a^2. B $$", "$$ a^2. B $$"),
+        ("markdown", "\\(a_1 +\nb\\)", r"\(a_1 + b\)"),
+        ("markdown", r"\(n\)", r"\(n\)"),
+        ("html", "\\(a &lt;\n b\\)", r"\(a < b\)"),
+        ("html", "<span class='math inline'><em>a</em> + 1</span>", "a + 1"),
+        ("html", "<span class=katex><math>a=1</math><span aria-hidden=true>a</span></span>", "a=1"),
+        ("html", "<span class=mwe-math-element><span hidden><math>a=1</span><img></span>", "a=1"),
+    ],
+)
+def test_an_inline_formula_is_one_token(markup, written, token):
+    assert words(split([f"If {written} holds, go."], markup)) == [f"If·{token}·holds·,·go·."]
+
+
+@pytest.mark.parametrize(
+    ("document", "wanted"),
+    [
+        ("From $5 to $10, or $2-$3 \\(with tax\\)", "From·$·5·to·$·10·,·or·$·2·-·$·3·(·with·tax·)"),
+        ("$$a$$ beats $$b$$", "$$a$$·beats·$$b$$"),
+        ("$$\na\n=\n- b\n$$\n\n\\begin{align}\na\n\\end{align}\n\nSo", "So"),
+        ("!!! Mind the step", "!!!·Mind·the·step"),
+    ],
+)
+def test_what_only_looks_like_a_formula_or_a_call_out(document, wanted):
+    assert "·".join(words(split([document], "markdown"))) == wanted
+
+
+@pytest.mark.parametrize(
+    "call_out",
+    [
+        '!!! danger inline end "Care"\n    Oil it.\n\n\n    Wait.',
+        '???+ custom "Care"\n\n\tOil it.\n\n\t!!! note\n\n\t\tWait.',
+        "!!! Note Care\nOil it.\n\nWait.",
+        '=== "Care"\n\n    Oil it.\n\n        code\n\n    Wait.',
+        ":::tip[Care]\nOil it.\n\nWait.\n:::",
+        "::: {.callout-note}\n## Care\nOil it. Wait.\n:::",
+        "/// warning | Care\nOil it. Wait.\n///",
+        "````{admonition} Care\nOil it.\n```\ncode\n```\nWait.\n````",
+        "> [!tip]- Care\n>\n> Oil it. Wait.",
+        '{% hint style="info" %}\nCare\n\nOil it. Wait.\n{% endhint %}',
+        "[^a]: Care\n\n    Oil it. Wait.",
+    ],
+)
+def test_a_call_out_gives_its_title_and_prose(call_out):
+    wanted = "Start . / Care / Oil it . / Wait . / End ."
+    assert seen(f"Start.\n{call_out}\n\nEnd.", "markdown") == wanted
+
+
+@pytest.mark.parametrize(
+    ("limit", "document", "message"),
+    [
+        ("html.MAX_PARTS", "<div>" + "<b>a" * 9, "tags and runs"),
+        ("markdown.MAX_LINES", "\r" * 10, "lines"),
+        ("markdown.MAX_BLOCKS", "a|b|c\n-|-|-\n" + "x\n" * 3, "paragraphs and cells"),
+        ("markdown.MAX_INLINES", "*a* " * 4, "marks"),
+    ],
+)
+def test_limits(monkeypatch, limit, document, message):
+    assert seen(document + "z", "markdown").endswith("z")
+    monkeypatch.setattr(f"fastrnn.io.markup.{limit}", 9)
+    with pytest.raises(InputError, match=f"over 9 {message}"):
+        seen(document, "markdown")
+
+
+def test_text_is_never_shown_or_lost_for_lying_too_deep():
+    with pytest.raises(InputError, match="over 500 deep"):
+        seen("<div>" * 600 + "<span hidden>x</span>", "html")
+    for document in ("[^a]: " * 101 + "x", "```{note}\n" * 101 + "x"):
+        with pytest.raises(InputError, match="nested"):
+            seen(document, "markdown")

@@ -1,24 +1,29 @@
-"""The text of Markdown: CommonMark, with GitHub's tables, task lists and footnote marks.
+"""The text of Markdown.
 
 markdown-it gives the lines of each block, but no positions within them. So a block's content is
 looked for in its lines, and each inline token in that content, in order.
 """
 
 import re
+from array import array
 from bisect import bisect_right
+from collections import deque
 from collections.abc import Callable
-from functools import partial
+from typing import NamedTuple
 
-from markdown_it import MarkdownIt, rules_inline
-from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
-from mdit_py_plugins.footnote import footnote_plugin
+from markdown_it.utils import EnvType
 
 from fastrnn.errors import InputError
+from fastrnn.io.markup.dialects import MAX_NESTING, PARSER
 from fastrnn.io.markup.html import Page
 from fastrnn.io.markup.plain import BLOCK_END, LINE_END, SPACE, PlainText
+from fastrnn.io.markup.roles import Styles
 
-_DEEPEST = 100  # markdown-it drops what lies deeper. A list takes two levels, and a quotation one.
+MAX_LINES = 1_000_000
+MAX_BLOCKS = 500_000  # paragraphs, headings and cells
+MAX_INLINES = 500_000  # marks and runs of text in one block
+_CONTAINERS = ("blockquote_open", "call_out_open", "footnote_reference_open", "list_item_open")
 _LINE_END = re.compile(r"\r\n?|\n")
 # What precedes the text: a byte order mark, and front matter in YAML or TOML.
 _PREAMBLE = re.compile(
@@ -26,98 +31,88 @@ _PREAMBLE = re.compile(
       (?: ---[ \t]*[\r\n]+ (?: \#[^\r\n]*[\r\n]+ )* [\w-]+: .*? [\r\n] (?: --- | \.\.\. )
         | \+\+\+[ \t]*[\r\n] .*? [\r\n] \+\+\+ ) [ \t]* (?![^\r\n]) )?"""
 )
-# A displayed formula on lines of its own, in a paragraph that may go on around it.
-_FORMULA = re.compile(
-    r"(?sm)(?:^|(?<=[\n ] ))(?:\$\$[^$]{1,1000}\$\$|\\\[\s(?:(?!\\\[).){1,1000}?\\\])[ \t]*$"
-)
-# A footnote's mark; or, at the start of a block, a task's box or an alert's kind.
-_MARK = re.compile(r"\[\^[\w-]{1,64}\]|^\[[ xX]\](?= )|^\[![A-Z]{3,9}\]")
-_NO_PROSE = re.compile(r"(\$\$(?:[^$]|\$(?!\$))*+\$\$)?")  # nothing, or a displayed formula
 # White space, or a run that is a plain copy: it has no line end, and no table's escaped bar.
 _RUN = re.compile(r"(?P<space>\s+)|\||[^\s|](?:[^\n|]*[^\s|])?")
-
-_Rule = Callable[[StateInline, bool], bool]
-
-
-def _with_range(rule: _Rule) -> _Rule:
-    """An inline rule that notes, on the last token that it makes, the range that it read."""
-
-    def noting(state: StateInline, silent: bool) -> bool:
-        start, count = state.pos, len(state.tokens)
-        matched = rule(state, silent)
-        if len(state.tokens) > count:
-            state.tokens[-1].meta["range"] = start, state.pos
-        return matched
-
-    return noting
-
-
-def _left_out(pattern: re.Pattern[str], state: StateInline, silent: bool) -> bool:
-    found = pattern.match(state.src, state.pos, state.posMax)
-    if found:
-        if not silent:
-            state.push("mark", "", 0)
-        state.pos = found.end()
-    return found is not None
-
-
-class _Markdown(MarkdownIt):
-    def __init__(self) -> None:
-        super().__init__("js-default", {"html": True, "maxNesting": _DEEPEST})
-        self.use(footnote_plugin, inline=False, move_to_end=False)
-        # The plugin's rule for footnote marks takes quadratic time, so `_MARK` finds them.
-        self.disable(["text_join", "fragments_join", "footnote_ref"])
-        for name, rule in [
-            ("autolink", rules_inline.autolink),
-            ("backticks", rules_inline.backtick),
-            ("image", rules_inline.image),
-            ("link", rules_inline.link),
-        ]:
-            self.inline.ruler.at(name, _with_range(rule))
-        self.inline.ruler.after("link", "mark", _with_range(partial(_left_out, _MARK)))
-        self.inline.ruler.before("escape", "formula", _with_range(partial(_left_out, _FORMULA)))
-        # The rules are compiled at their first use, which must not fall to two threads at once.
-        self.parse("a\nb")
-
-    def validateLink(self, url: str) -> bool:
-        """Any target makes a link, since none is followed or printed."""
-        return True
-
-    def normalizeLink(self, url: str) -> str:
-        return url
-
-
-_PARSER = _Markdown()
 
 
 def read_markdown(document: str) -> PlainText:
     """The text that a rendered page shows, less blocks of code, formulas and front matter."""
+    if max(document.count("\n"), document.count("\r")) > MAX_LINES:
+        raise InputError(f"the Markdown has over {MAX_LINES:,} lines; divide it")
     preamble = _PREAMBLE.match(document)
     first = preamble.end() if preamble else 0
-    source = document.replace("\0", "\ufffd")  # as markdown-it does
-    line_starts = [first, *(end.end() for end in _LINE_END.finditer(source, first)), len(source)]
-    page = Page()
-    row: tuple[int, int] | None = None  # what is left of a table's row
-    for token in _PARSER.parse(source[first:]):
-        lines = (line_starts[token.map[0]], line_starts[token.map[1]]) if token.map else (0, 0)
-        if token.level >= _DEEPEST - 1 and token.type in ("blockquote_open", "list_item_open"):
-            line = len(_LINE_END.findall(source, 0, lines[0])) + 1
-            raise InputError(f"line {line} of the Markdown is nested over {_DEEPEST // 2 - 1} deep")
-        if token.type in ("tr_open", "tr_close"):
-            row = lines if token.nesting > 0 else None
-        elif token.type in ("inline", "html_block") and not _NO_PROSE.fullmatch(token.content):
-            places = _Places(token.content, source, *(row or lines), is_cell=row is not None)
-            if row:
-                row = places.end, row[1]
-            if token.type == "inline":
-                # No element that a paragraph leaves open outlives the object around it.
-                page.add_html("<object>")
-                _read_inline(token, places.locate, page)
-                page.add_html("</template></select></object>")
-            else:
-                page.add_html(token.content, places.locate)
-            page.add(BLOCK_END)
+    source = document.replace("\0", "\ufffd")
+    line_starts = array("q", [first, *(end.end() for end in _LINE_END.finditer(source, first))])
+    line_starts.append(len(source))
+    env: EnvType = {}
+    collector = _BlockCollector(len(_LINE_END.findall(source, 0, first)))
+    PARSER.block.parse(_LINE_END.sub("\n", source[first:]), PARSER, env, collector)
+    blocks, page, done = collector.finish(), Page(Styles()), 0
+    while blocks:
+        kind, content, start, end = blocks.popleft()
+        start = max(done, line_starts[start])
+        places = _Places(content, source, start, line_starts[end], is_cell=kind == "cell")
+        if kind == "html":
+            page.add_html(content, places.locate)
+        elif "<" in content:
+            # No element that a paragraph leaves open outlives the object around it.
+            page.add_html("<object>")
+            _read_inline(content, env, places.locate, page)
+            page.add_html("</template></select></object>")
+        else:
+            _read_inline(content, env, places.locate, page)
+        page.add(BLOCK_END)
+        done = places.end
     return page.plain_text()
+
+
+class _Block(NamedTuple):
+    kind: str  # "text", "cell" or "html"
+    content: str
+    start: int  # its range of lines
+    end: int
+
+
+class _BlockCollector(list[Token]):
+    """Stands in for markdown-it's list of tokens, and keeps only each block's content and lines.
+
+    The tokens themselves take over a kilobyte for each cell of a table.
+    """
+
+    def __init__(self, skipped_lines: int) -> None:
+        self._blocks: deque[_Block] = deque()
+        self._count, self._line, self._skipped_lines = 0, 0, skipped_lines
+        self._latest = Token("", "", 0)
+
+    def append(self, token: Token) -> None:
+        # A rule fills in a token after appending it, so the one before is the first to be complete.
+        complete, self._latest = self._latest, token
+        self._line = complete.map[0] if complete.map else self._line
+        if complete.type in ("inline", "html_block") and complete.map:
+            kind = "cell" if token.type in ("td_close", "th_close") else "text"
+            if complete.content:
+                kind = kind if complete.type == "inline" else "html"
+                self._blocks.append(_Block(kind, complete.content, *complete.map))
+            self._count += 1
+            if self._count > MAX_BLOCKS:
+                message = f"the Markdown has over {MAX_BLOCKS:,} paragraphs and cells; divide it"
+                raise InputError(message)
+        elif complete.level >= MAX_NESTING - 1 and complete.type in _CONTAINERS:
+            line, depth = self._skipped_lines + self._line + 1, MAX_NESTING // 2 - 1
+            raise InputError(f"line {line} of the Markdown is nested over {depth} deep")
+
+    def finish(self) -> deque[_Block]:
+        self.append(Token("", "", 0))
+        return self._blocks
+
+
+class _Inlines(list[Token]):
+    """The tokens of one block, which may not grow past `MAX_INLINES`."""
+
+    def append(self, token: Token) -> None:
+        if len(self) == MAX_INLINES:
+            raise InputError(f"a Markdown paragraph has over {MAX_INLINES:,} marks and lines")
+        super().append(token)
 
 
 class _Places:
@@ -141,10 +136,12 @@ class _Places:
         return self._source_starts[piece] + position - self._starts[piece]
 
 
-def _read_inline(block: Token, locate: Callable[[int], int], page: Page) -> None:
+def _read_inline(content: str, env: EnvType, locate: Callable[[int], int], page: Page) -> None:
     """Add the text of a paragraph, heading or cell to the page."""
-    content, at = block.content, 0
-    in_autolink = has_target = False
+    # Most cells are plain words, and need no parser.
+    has_markup = PARSER.inline.terminator_re.search(content)
+    tokens = PARSER.inline.parse(content, PARSER, env, _Inlines()) if has_markup else []
+    at, in_autolink, has_target = 0, False, False
 
     def copy(start: int, end: int) -> None:
         for run in _RUN.finditer(content, start, end):
@@ -153,13 +150,17 @@ def _read_inline(block: Token, locate: Callable[[int], int], page: Page) -> None
             else:
                 page.add(run[0], locate(run.start()), locate(run.end() - 1) + 1)
 
-    for token in block.children or ():
+    if not has_markup:
+        copy(0, len(content))
+    for token in tokens:
         if "range" in token.meta:
             start, at = token.meta["range"]
-            if token.type == "code_inline":
-                written = content[start + len(token.markup) : at - len(token.markup)]
+            if token.type in ("code_inline", "math_inline"):
+                # A formula keeps its marks, so that nothing is lost from "$HOME/$USER".
+                ticks = token.markup.count("`")
+                written = content[start + ticks : at - ticks]
                 if code := written.strip():
-                    start += len(token.markup) + written.index(code)
+                    start += ticks + written.index(code)
                     end = locate(start + len(code) - 1) + 1
                     page.add(code.replace("\n", " "), locate(start), end, code=True)
             elif in_autolink:
@@ -184,3 +185,5 @@ def _read_inline(block: Token, locate: Callable[[int], int], page: Page) -> None
                 page.add(token.content, locate(start), locate(at - 1) + 1)
             elif token.type == "html_inline":
                 page.add_html(written)
+            elif token.tag == "s":
+                page.add_html("<s>" if token.nesting > 0 else "</s>")

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastrnn.base.escaping import printable
-from fastrnn.text._rules import Class
-from fastrnn.text.tokenizer import skeleton
+from fastrnn.text.tokenizer import Class, skeleton
 
 SPACE, LINE_END, BLOCK_END = " ", "\n", "\n\n"
 _RAISING = bytes.maketrans(b"0123456789", bytes([Class.RAISED]) * 10)
