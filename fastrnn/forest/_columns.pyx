@@ -6,6 +6,8 @@ from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBu
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
+from fastrnn.forest._output cimport MANY_TOKENS
+
 import numpy as np
 
 # The name, type and shape of a row of each column. `Forest` says what they mean.
@@ -31,7 +33,7 @@ cdef int[<int>COLUMNS] WIDTHS = [  # how many ints make a row
 ]
 
 
-cdef inline bint holds_names(int column) noexcept:
+cdef inline bint holds_names(int column) noexcept nogil:
     return column in (TAGS, RELATIONS, UNIVERSAL_TAGS, LEMMA_RULES, FEATURES, LABELS, FUNCTIONS)
 
 
@@ -65,6 +67,43 @@ cdef inline void shift(int *values, Py_ssize_t count, int step) noexcept:
         values[i] += step
 
 
+cdef inline Py_ssize_t column_size(Columns forest, int column) noexcept nogil:
+    """How many ints a column holds."""
+    if column < RANGES:
+        return forest.trees + 1
+    return <Py_ssize_t>WIDTHS[column] * (
+        forest.trees if column < OFFSETS else forest.tokens if column < LABELS else forest.phrases
+    )
+
+
+cdef bint indices_fit(Columns forest, Py_ssize_t names, Py_ssize_t letters) noexcept nogil:
+    cdef const int *tokens = forest.data[TOKEN_BOUNDS]
+    cdef const int *phrases = forest.data[PHRASE_BOUNDS]
+    cdef Py_ssize_t i, tree
+    cdef int column, least
+    cdef bint fits = True
+    for column in range(COLUMNS):
+        if forest.data[column] and holds_names(column):
+            least = -(column == FUNCTIONS)
+            for i in range(column_size(forest, column)):
+                fits &= least <= forest.data[column][i] < names
+    for i in range(0, column_size(forest, OFFSETS), 2):
+        fits &= 0 <= forest.data[OFFSETS][i] <= forest.data[OFFSETS][i + 1] <= letters
+    fits &= tokens[0] == 0 and tokens[forest.trees] == forest.tokens
+    fits &= phrases[0] == 0 and phrases[forest.trees] == forest.phrases
+    for tree in range(forest.trees):
+        fits &= tokens[tree] <= tokens[tree + 1] and phrases[tree] <= phrases[tree + 1]
+    for tree in range(forest.trees if fits else 0):
+        for i in range(tokens[tree], tokens[tree + 1]):
+            fits &= 0 <= forest.data[RANGES][2 * tree] <= forest.data[OFFSETS][2 * i]
+            fits &= forest.data[RANGES][2 * tree + 1] >= forest.data[OFFSETS][2 * i + 1]
+        for i in range(phrases[tree], phrases[tree + 1]):
+            fits &= 0 <= forest.data[STARTS][i] <= forest.data[ENDS][i]
+            fits &= forest.data[ENDS][i] <= tokens[tree + 1] - tokens[tree]
+            fits &= -1 <= forest.data[PARENTS][i] < i - phrases[tree]
+    return fits
+
+
 @cython.no_gc
 cdef class Columns:
     """Reads a forest's fields in place, whether its columns are arrays or their bytes.
@@ -89,39 +128,17 @@ cdef class Columns:
         self.check()
 
     cdef Py_ssize_t size(self, int column) noexcept:
-        """How many ints a column holds."""
-        if column < RANGES:
-            return self.trees + 1
-        return <Py_ssize_t>WIDTHS[column] * (
-            self.trees if column < OFFSETS else self.tokens if column < LABELS else self.phrases
-        )
+        return column_size(self, column)
 
     cdef int check(self) except -1:
         """Make sure that no index leads outside its array."""
-        cdef const int *tokens = self.data[TOKEN_BOUNDS]
-        cdef const int *phrases = self.data[PHRASE_BOUNDS]
-        cdef Py_ssize_t i, tree, names = len(self.names), letters = len(self.text)
-        cdef int column, least
-        cdef bint fits = True
-        for column in range(COLUMNS):
-            if self.data[column] and holds_names(column):
-                least = -(column == FUNCTIONS)
-                for i in range(self.size(column)):
-                    fits &= least <= self.data[column][i] < names
-        for i in range(0, self.size(OFFSETS), 2):
-            fits &= 0 <= self.data[OFFSETS][i] <= self.data[OFFSETS][i + 1] <= letters
-        fits &= tokens[0] == 0 and tokens[self.trees] == self.tokens
-        fits &= phrases[0] == 0 and phrases[self.trees] == self.phrases
-        for tree in range(self.trees):
-            fits &= tokens[tree] <= tokens[tree + 1] and phrases[tree] <= phrases[tree + 1]
-        for tree in range(self.trees if fits else 0):
-            for i in range(tokens[tree], tokens[tree + 1]):
-                fits &= 0 <= self.data[RANGES][2 * tree] <= self.data[OFFSETS][2 * i]
-                fits &= self.data[RANGES][2 * tree + 1] >= self.data[OFFSETS][2 * i + 1]
-            for i in range(phrases[tree], phrases[tree + 1]):
-                fits &= 0 <= self.data[STARTS][i] <= self.data[ENDS][i]
-                fits &= self.data[ENDS][i] <= tokens[tree + 1] - tokens[tree]
-                fits &= -1 <= self.data[PARENTS][i] < i - phrases[tree]
+        cdef Py_ssize_t names = len(self.names), letters = len(self.text)
+        cdef bint fits
+        if self.tokens < MANY_TOKENS:
+            fits = indices_fit(self, names, letters)
+        else:
+            with nogil:
+                fits = indices_fit(self, names, letters)
         if not fits:
             raise ValueError("a forest has an index that is out of range")
         return 0

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -10,14 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastrnn.base.arrays import Floats, Ints, bounds_of, runs
-from fastrnn.base.escaping import printable_bytes
 from fastrnn.forest._columns import Columns, find_parents, join
 from fastrnn.forest._printer import print_trees
 from fastrnn.forest._reader import Numbering
 
 __all__ = ["Forest", "find_parents"]
 
-_SURROGATE = re.compile(b"\xed[\xa0-\xbf].")
 _OF_TREES = ("ranges", "bases", "owners", "scores")
 _OF_TOKENS = (
     "offsets",
@@ -90,9 +87,13 @@ class Forest:
         """The tree of each phrase."""
         return np.repeat(np.arange(len(self), dtype=np.int32), np.diff(self.phrase_bounds))
 
+    def columns(self) -> Columns:
+        """The forest as compiled code reads it. Nothing is copied, and every index is checked."""
+        return Columns(vars(self))
+
     def words(self) -> list[str]:
         """Every word, in order."""
-        return Columns(vars(self)).words(0, len(self.tags))
+        return self.columns().words(0, len(self.tags))
 
     def word_ids(self) -> tuple[Ints, list[str]]:
         """Each token's index among the distinct words, and those words as they first appear."""
@@ -105,22 +106,21 @@ class Forest:
 
     def split(self) -> list[Columns]:
         """The columns of each tree. Each has a copy of its own rows, and keeps no other alive."""
-        return list(map(Columns(vars(self)).cut, range(len(self))))
+        return list(map(self.columns().cut, range(len(self))))
 
     def brackets(self, *, blank_empty: bool = False, confidences: bool = False) -> bytes:
         """A line of UTF-8 for each tree; with `blank_empty`, a blank one for a tree with no words.
 
         `confidences` follow the labels, as in `NP=0.986`, where treebank readers expect an index.
-        A control character is printed as U+FFFD.
+        A control character, or half of a surrogate pair, is printed as U+FFFD.
         """
-        lines = print_trees(Columns(vars(self)), confidences, blank_empty)
-        # Half a surrogate pair is not valid UTF-8.
-        lines = _SURROGATE.sub("\ufffd".encode(), lines) if b"\xed" in lines else lines
-        return printable_bytes(lines)
+        return print_trees(
+            self.columns(), printable=True, confidences=confidences, blank_empty=blank_empty
+        )
 
     def strings(self) -> list[str]:
         """Each tree in brackets."""
-        return print_trees(Columns(vars(self))).decode(errors="surrogatepass").split("\n")[:-1]
+        return print_trees(self.columns()).decode(errors="surrogatepass").split("\n")[:-1]
 
     def with_full_labels(self) -> Forest:
         """The same trees, with their functions as part of their labels."""
@@ -151,7 +151,7 @@ class Forest:
     @classmethod
     def concatenate(cls, forests: Iterable[Forest]) -> Forest:
         """The trees of some forests, without `owners`. Names are renumbered."""
-        return cls(**join([Columns(vars(forest)) for forest in forests]))
+        return cls(**join([forest.columns() for forest in forests]))
 
     @classmethod
     def join(cls, trees: Iterable[Columns]) -> Forest:

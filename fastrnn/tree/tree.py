@@ -18,6 +18,7 @@ from fastrnn.forest._reader import TreeReader, new_names
 from fastrnn.forest.building import Phrase, make_columns
 from fastrnn.forest.forest import Forest
 from fastrnn.forest.labels import WRAPPERS, category, functions
+from fastrnn.forest.morphology import features_of, lemmas_of
 from fastrnn.migrations import PICKLE_VERSION, check_version
 
 if TYPE_CHECKING:
@@ -197,11 +198,23 @@ class Tree:
         """
         columns = columns_of(self)
         if (heads := columns.items("heads")) is None:
-            raise InputError("this tree has no dependencies; use fastrnn.load(dependencies=True)")
+            raise self._lacks("dependencies")
         return [
             (None if head < 0 else head, columns.names[relation])
             for head, relation in zip(heads, columns.items("relations"), strict=True)
         ]
+
+    def lemmas(self) -> list[str]:
+        """The lemma of each word, from a parser that was loaded with `dependencies=True`."""
+        if (lemmas := lemmas_of(columns_of(self))) is None:
+            raise self._lacks("lemmas")
+        return lemmas
+
+    def features(self) -> list[dict[str, str]]:
+        """The morphological features of each word, such as {"Number": "Sing"}. See `lemmas`."""
+        if (features := features_of(columns_of(self))) is None:
+            raise self._lacks("features")
+        return features
 
     def pretty(self) -> str:
         """A drawing for a terminal."""
@@ -211,10 +224,9 @@ class Tree:
 
     def to_dict(self) -> dict[str, Any]:
         """The object that `--format json` prints. Spans index its own `tokens`."""
-        from fastrnn.io.writers.records import json_objects, tree_record
+        from fastrnn.io.writers._json import Records
 
-        record = tree_record(forest_of([self]), with_roots=self.label not in WRAPPERS)
-        return dict(json.loads(json_objects(record).tobytes()))
+        return dict(json.loads(Records(columns_of(self), self.label not in WRAPPERS).lines()))
 
     def to_nltk(self) -> Any:
         """An `nltk.Tree` with the words as they were written. Needs `fastrnn[nltk]`."""
@@ -235,6 +247,14 @@ class Tree:
         return latex.draw(columns_of(self))
 
     _repr_svg_ = to_svg  # Jupyter shows a tree through this method.
+
+    def _lacks(self, annotation: str) -> InputError:
+        if self._columns.items("heads") is None:
+            return InputError(f"this tree has no {annotation}; use fastrnn.load(dependencies=True)")
+        return InputError(
+            f"this tree has no {annotation}, because its model's dependency layer has not learned "
+            "them; train the layer again on CoNLL-U that has them"
+        )
 
     def _document_offset(self, index: int) -> int:
         """Where word i starts in its document, given 2i; where it ends, given 2i + 1."""

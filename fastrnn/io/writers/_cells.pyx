@@ -3,34 +3,25 @@ for a word or a phrase. Every function takes time linear in its output.
 """
 
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
-from cpython.unicode cimport PyUnicode_DATA, PyUnicode_KIND
-from libc.math cimport frexp, isfinite, ldexp
+from libc.math cimport fabs, frexp, isfinite, ldexp
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memcpy
+
+from fastrnn.forest._columns cimport Letters, Py_UNICODE_ISSPACE, letter_at, letters_of
 
 import numpy as np
 
 
 cdef extern from "Python.h" nogil:
-    uint32_t PyUnicode_READ(int kind, const void *data, Py_ssize_t index)
-    bint Py_UNICODE_ISSPACE(uint32_t character)
     bint Py_UNICODE_ISLINEBREAK(uint32_t character)
 
-ctypedef unsigned char byte
 ctypedef fused narrow_t:
     uint8_t
     uint16_t
 
 cdef enum:
     MOST_PARTS = 32
-    LONGEST_CHARACTER = 6  # as in \u001b
-    LONGEST_NUMERAL = 19
-    LONGEST_FLOAT = 24
     SHORT = 16  # a cell of up to this size is copied as one block, so `data` has as much to spare
-
-ctypedef struct Text:
-    int kind
-    const void *data
 
 ctypedef struct Column:
     const byte *data
@@ -172,20 +163,21 @@ def numerals(numbers):
     cdef int64_t[:, ::1] ranges = result.ranges
     cdef byte *start = result.start()
     cdef Py_ssize_t i, at = 0
-    cdef int64_t value
     with nogil:
         for i in range(values.shape[0]):
-            value, ranges[i, 0] = values[i], at
-            if value < 0:
-                memcpy(start + at, b"null", 4)
-                at += 4
-            else:
-                at = put_numeral(start + at, value) - start
-            ranges[i, 1] = at
+            ranges[i, 0] = at
+            ranges[i, 1] = at = put_numeral(start + at, values[i]) - start
     return result
 
 
-cdef inline byte *put_numeral(byte *out, int64_t value) noexcept nogil:
+cdef inline byte *put_null(byte *out) noexcept nogil:
+    memcpy(out, b"null", 4)
+    return out + 4
+
+
+cdef byte *put_numeral(byte *out, int64_t value) noexcept nogil:
+    if value < 0:
+        return put_null(out)
     cdef byte digits[LONGEST_NUMERAL]
     cdef int count = 0
     while value or not count:
@@ -206,24 +198,32 @@ def floats(numbers):
     cdef int64_t[:, ::1] ranges = result.ranges
     cdef byte *start = result.start()
     cdef Py_ssize_t i, at = 0
-    cdef double value
-    cdef bytes printed
-    for i in range(values.shape[0]):
-        value, ranges[i, 0] = values[i], at
-        if 1e-4 <= value < 1 and <float>value == value:
-            at = put_probability(start + at, value) - start
-        else:
-            printed = repr(value).encode() if isfinite(value) else b"null"
-            memcpy(start + at, <const char *>printed, len(printed))
-            at += len(printed)
-        ranges[i, 1] = at
+    with nogil:
+        for i in range(values.shape[0]):
+            ranges[i, 0] = at
+            ranges[i, 1] = at = put_float(start + at, values[i]) - start
     return result
 
 
-cdef byte *put_probability(byte *out, double value) noexcept nogil:
+cdef byte *put_float(byte *out, double value) except NULL nogil:
+    if not isfinite(value):
+        return put_null(out)
+    if not (1e-4 <= fabs(value) < 1e6 and <float>value == value):
+        return put_repr(out, value)
+    out[0] = c"-"
+    return put_float32(out + (value < 0), fabs(value))
+
+
+cdef byte *put_repr(byte *out, double value) except NULL with gil:
+    cdef bytes printed = repr(value).encode()
+    memcpy(out, <const char *>printed, len(printed))
+    return out + len(printed)
+
+
+cdef byte *put_float32(byte *out, double value) noexcept nogil:
     """The fewest digits that read back as this double, by Steele and White's method.
 
-    A float32 from 0.0001 to 1 needs only 64-bit integers for it, and is ten times faster than repr.
+    A float32 from 0.0001 to a million needs only 64-bit integers for it, and so no GIL.
     """
     cdef int exponent
     # The value is rest / 2^shift. The next double is 2^-29 away in those units.
@@ -231,8 +231,9 @@ cdef byte *put_probability(byte *out, double value) noexcept nogil:
     cdef int shift = 24 - exponent
     cdef int64_t one = <int64_t>1 << shift
     cdef double margin = ldexp(1, -30)
-    out[0], out[1] = c"0", c"."
-    out += 2
+    out, rest = put_numeral(out, rest >> shift), rest & one - 1
+    out[0] = c"."
+    out += 1
     while True:
         digit, rest, margin = rest * 10 >> shift, rest * 10 & one - 1, margin * 10
         if rest < margin or one - rest < margin:
@@ -240,10 +241,6 @@ cdef byte *put_probability(byte *out, double value) noexcept nogil:
             return out + 1
         out[0] = c"0" + digit
         out += 1
-
-
-cdef inline uint32_t at(Text text, Py_ssize_t index) noexcept nogil:
-    return PyUnicode_READ(text.kind, text.data, index)
 
 
 cdef inline bint is_control(uint32_t c) noexcept nogil:
@@ -273,14 +270,13 @@ cdef inline byte *put_character(byte *out, uint32_t c) noexcept nogil:
     return out + tail + 1
 
 
-cdef byte *put_json(byte *out, Text text, Py_ssize_t start, Py_ssize_t end) noexcept nogil:
+cdef byte *put_json(byte *out, Letters text, Py_ssize_t start, Py_ssize_t end) noexcept nogil:
+    """What stands between the quotation marks of a JSON string."""
     cdef const char *letters = b"btn.fr"  # of the escapes of U+0008 to U+000D
     cdef Py_ssize_t i
     cdef uint32_t c
-    out[0] = c'"'
-    out += 1
     for i in range(start, end):
-        c = at(text, i)
+        c = letter_at(text, i)
         if c == c'"' or c == c"\\" or 8 <= c <= 13 and c != 11:
             out[0], out[1] = c"\\", c if c > 13 else letters[c - 8]
             out += 2
@@ -288,8 +284,7 @@ cdef byte *put_json(byte *out, Text text, Py_ssize_t start, Py_ssize_t end) noex
             out = put_escape(out, c)
         else:
             out = put_character(out, c)
-    out[0] = c'"'
-    return out + 1
+    return out
 
 
 cdef inline Py_ssize_t put_plain(byte *out, const narrow_t *text, Py_ssize_t size) noexcept nogil:
@@ -309,7 +304,7 @@ cdef inline Py_ssize_t put_plain(byte *out, const narrow_t *text, Py_ssize_t siz
     return done
 
 
-cdef byte *put_field(byte *out, Text text, Py_ssize_t start, Py_ssize_t end) noexcept nogil:
+cdef byte *put_field(byte *out, Letters text, Py_ssize_t start, Py_ssize_t end) noexcept nogil:
     cdef Py_ssize_t i, plain = 0
     if text.kind == 1:
         plain = put_plain(out, <const uint8_t *>text.data + start, end - start)
@@ -322,7 +317,7 @@ cdef byte *put_field(byte *out, Text text, Py_ssize_t start, Py_ssize_t end) noe
     cdef bint broken = False
     cdef uint32_t c
     for i in range(start + plain, end):
-        c = at(text, i)
+        c = letter_at(text, i)
         if c" " <= c < 0x7F and not broken:
             out[0] = c
             out += 1
@@ -345,14 +340,15 @@ cdef Cells excerpts(str text, const int32_t[:, ::1] places, bint as_json):
         characters += places[i, 1] - places[i, 0]
     cdef Cells result = allocate(count, LONGEST_CHARACTER * characters + 2 * count)
     cdef int64_t[:, ::1] ranges = result.ranges
-    cdef Text source = Text(PyUnicode_KIND(text), PyUnicode_DATA(text))
+    cdef Letters source = letters_of(<void *>text)
     cdef byte *start = result.start()
     cdef byte *out = start
     with nogil:
         for i in range(count):
             ranges[i, 0] = out - start
             if as_json:
-                out = put_json(out, source, places[i, 0], places[i, 1])
+                out = put_json(put_character(out, c'"'), source, places[i, 0], places[i, 1])
+                out = put_character(out, c'"')
             else:
                 out = put_field(out, source, places[i, 0], places[i, 1])
             ranges[i, 1] = out - start

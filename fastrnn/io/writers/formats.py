@@ -108,14 +108,6 @@ class _Json(TreeWriter):
         return records.json_lines(batch, self.select)
 
 
-class _Conllu(TreeWriter):
-    def _render(self, batch: ParsedBatch) -> bytes:
-        from fastrnn.io.conllu.writer import to_conllu
-
-        places = zip(batch.documents().tolist(), batch.sentences().tolist(), strict=True)
-        return to_conllu(batch.forest, [f"{batch.ids[i]}-{number}" for i, number in places])
-
-
 class _Pretty(TreeWriter):
     def _render(self, batch: ParsedBatch) -> bytes:
         from fastrnn.io.pictures.figure import is_selected
@@ -175,7 +167,6 @@ class _Svg(TreeWriter):
 _WRITERS: dict[str, type[TreeWriter]] = {
     "brackets": _Brackets,
     "json": _Json,
-    "conllu": _Conllu,
     "pretty": _Pretty,
     "html": _Document,
     "latex": _Document,
@@ -183,8 +174,12 @@ _WRITERS: dict[str, type[TreeWriter]] = {
 }
 
 
-def open_writer(form: Format) -> TreeWriter:
+def open_writer(form: Format) -> Writer[Any]:
     """A writer for one output."""
+    if form.style == "conllu":
+        from fastrnn.io.conllu.writer import ConlluWriter
+
+        return ConlluWriter()
     return _WRITERS[form.style](form)
 
 
