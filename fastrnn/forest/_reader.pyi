@@ -2,6 +2,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from fastrnn.base.arrays import Ints
+from fastrnn.forest._columns import Columns
 
 class Numbering:
     strings: list[str]
@@ -9,6 +10,7 @@ class Numbering:
     def number_words(self, text: str, offsets: Ints) -> Ints: ...
 
 def new_names() -> Numbering: ...
+def read_one_tree(text: str) -> Columns: ...
 
 class TreeReader:
     trees: int

@@ -1,11 +1,14 @@
 """Reads trees in brackets as they are written, and numbers the distinct words of a text."""
 
 cimport cython
+from cpython.bytearray cimport PyByteArray_FromStringAndSize
+from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.unicode cimport PyUnicode_FromKindAndData
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from fastrnn.forest._columns cimport (
-    BYTE_ORDER_MARK, Letters, count_in, is_blank, letter_at, letter_t, letters_of,
+    BYTE_ORDER_MARK, ENDS, LABELS, OFFSETS, PARENTS, PHRASE_BOUNDS, RANGES, STARTS, TAGS,
+    TOKEN_BOUNDS, Columns, Letters, count_in, is_blank, letter_at, letter_t, letters_of,
 )
 
 import re
@@ -19,6 +22,8 @@ from fastrnn.forest.labels import TOP, WRAPPERS
 SEPARATORS = " \t\n\r\f\v"
 SEPARATOR = re.compile(f"[{SEPARATORS}]")
 
+
+ctypedef int *Column
 
 cdef struct Slot:
     uint64_t key  # 0 if the slot is free
@@ -68,7 +73,7 @@ cdef class Numbering:
     """Numbers strings as they first appear, and makes no object for one that it has seen."""
 
     cdef readonly list strings
-    cdef object memory
+    cdef bytearray memory
     cdef Slot *slots  # an open-addressed table, of 2 ** bits slots
     cdef int bits
 
@@ -79,11 +84,11 @@ cdef class Numbering:
             self.number(letters_of(<void *>string), 0, len(string))
 
     cdef int make_slots(self, int bits) except -1:
-        cdef uint64_t[:, ::1] memory = np.zeros((<int64_t>1 << bits, 2), np.uint64)
+        cdef bytearray memory = bytearray(sizeof(Slot) << bits)
         cdef Letters text
         cdef uint64_t key
         cdef Py_ssize_t number
-        self.memory, self.slots, self.bits = memory, <Slot *>&memory[0, 0], bits
+        self.memory, self.slots, self.bits = memory, <Slot *><char *>memory, bits
         for number, string in enumerate(self.strings):
             text = letters_of(<void *>string)
             key = key_of(text, 0, text.size)
@@ -166,9 +171,10 @@ cdef str substring(Letters text, Py_ssize_t start, Py_ssize_t end):
 
 def new_names():
     """A numbering in which the wrappers come first, from TOP to the empty label."""
-    return Numbering([TOP, *sorted(WRAPPERS - {TOP, ""}), ""])
+    return Numbering(FIRST_NAMES)
 
 
+cdef list FIRST_NAMES = [TOP, *sorted(WRAPPERS - {TOP, ""}), ""]
 cdef int NO_LABEL = len(WRAPPERS) - 1
 
 
@@ -207,10 +213,11 @@ cdef class TreeReader:
     cdef Letters source
     cdef Numbering names
     cdef bint strict
-    cdef uint8_t[::1] spaced  # the forest's text, in characters as wide as those of `text`
-    # Rows of the columns: there is at most one tree, word or phrase for each opening bracket.
-    cdef int[::1] token_bounds, phrase_bounds, places, tags, labels, starts, ends, parents
-    cdef int[:, ::1] ranges, offsets
+    cdef bytes memory
+    cdef char *spaced  # the forest's text, in characters as wide as those of `text`
+    # The columns, and where each tree starts in `text`. Ranges and offsets are pairs.
+    cdef Column token_bounds, phrase_bounds, ranges, offsets, tags, labels, starts, ends, parents
+    cdef Column places
     cdef public int trees  # set it to 0 to start another forest
 
     def __init__(self, str text not None, Numbering names not None, bint strict=True):
@@ -218,11 +225,16 @@ cdef class TreeReader:
             raise BracketError("the text is too long to read at once")
         self.text, self.source = text, letters_of(<void *>text)
         self.names, self.strict = names, strict
-        rows = count_in(self.source, 0, len(text), c"(") + 1
-        self.spaced = np.empty(self.source.kind * (len(text) + 1), np.uint8)
-        self.token_bounds, self.phrase_bounds, self.places = np.empty((3, rows), np.intc)
-        self.tags, self.labels, self.starts, self.ends, self.parents = np.empty((5, rows), np.intc)
-        self.ranges, self.offsets = np.empty((2, rows, 2), np.intc)
+        # There is at most one tree, word or phrase for each opening bracket.
+        cdef Py_ssize_t rows = count_in(self.source, 0, len(text), c"(") + 1
+        cdef Py_ssize_t size = 12 * rows * sizeof(int)
+        self.memory = PyBytes_FromStringAndSize(NULL, size + self.source.kind * (len(text) + 1))
+        cdef int *table = <int *><char *>self.memory
+        self.token_bounds, self.phrase_bounds, self.places = table, table + rows, table + 2 * rows
+        self.tags, self.labels, self.starts = table + 3 * rows, table + 4 * rows, table + 5 * rows
+        self.ends, self.parents = table + 6 * rows, table + 7 * rows
+        self.ranges, self.offsets = table + 8 * rows, table + 10 * rows
+        self.spaced = <char *>table + size
         self.token_bounds[0] = self.phrase_bounds[0] = 0
 
     def read(self, int start, int end):
@@ -255,14 +267,14 @@ cdef class TreeReader:
 
     cdef int read_tree(self, const letter_t *source, int at, int end) except -1:
         """Read from an opening bracket to the next tree's, and return where that is."""
-        cdef letter_t *spaced = <letter_t *>&self.spaced[0]
+        cdef letter_t *spaced = <letter_t *>self.spaced
         cdef int tree = self.trees, first = self.token_bounds[tree], root = self.phrase_bounds[tree]
         cdef int token = first, phrase = root, above = -1, depth = 0, deepest = MAX_NESTING
-        cdef int written = self.ranges[tree - 1, 1] if tree else 0
+        cdef int written = self.ranges[2 * tree - 1] if tree else 0
         cdef int opening, label, label_end, name, size
         cdef uint64_t key
         cdef uint32_t bits
-        self.places[tree], self.ranges[tree, 0] = at, written
+        self.places[tree], self.ranges[2 * tree] = at, written
         while True:
             opening = at
             label = at = skip_blanks(source, at + 1, end)
@@ -300,7 +312,7 @@ cdef class TreeReader:
                     size = len(word)
                 if size:
                     self.tags[token] = name
-                    self.offsets[token, 0], self.offsets[token, 1] = written, written + size
+                    self.offsets[2 * token], self.offsets[2 * token + 1] = written, written + size
                     written += size
                     token += 1
                 elif name < NO_LABEL and not depth:
@@ -327,7 +339,7 @@ cdef class TreeReader:
                 raise BracketError(cause, self.places[tree])
         if self.strict:
             self.check_labels(root, phrase, token - first)
-        self.ranges[tree, 1] = written
+        self.ranges[2 * tree + 1] = written
         self.token_bounds[tree + 1], self.phrase_bounds[tree + 1] = token, phrase
         self.trees += 1
         return at
@@ -357,23 +369,48 @@ cdef class TreeReader:
 
     def tree_places(self):
         """Where each tree starts in the text."""
-        return np.asarray(self.places)[:self.trees]
+        return array_of(self.places, self.trees)
 
     def fields(self):
         """The fields of the forest."""
         cdef int trees = self.trees
-        tokens, phrases = self.token_bounds[trees], self.phrase_bounds[trees]
-        letters = self.ranges[trees - 1, 1] if trees else 0
+        cdef Py_ssize_t tokens = self.token_bounds[trees], phrases = self.phrase_bounds[trees]
         return {
             "names": tuple(self.names.strings),
-            "text": PyUnicode_FromKindAndData(self.source.kind, &self.spaced[0], letters),
-            "token_bounds": np.array(self.token_bounds[:trees + 1]),
-            "phrase_bounds": np.array(self.phrase_bounds[:trees + 1]),
-            "ranges": np.array(self.ranges[:trees]),
-            "offsets": np.array(self.offsets[:tokens]),
-            "tags": np.array(self.tags[:tokens]),
-            "labels": np.array(self.labels[:phrases]),
-            "starts": np.array(self.starts[:phrases]),
-            "ends": np.array(self.ends[:phrases]),
-            "parents": np.array(self.parents[:phrases]),
+            "text": self.spaced_text(),
+            "token_bounds": array_of(self.token_bounds, trees + 1),
+            "phrase_bounds": array_of(self.phrase_bounds, trees + 1),
+            "ranges": array_of(self.ranges, 2 * trees).reshape(trees, 2),
+            "offsets": array_of(self.offsets, 2 * tokens).reshape(tokens, 2),
+            "tags": array_of(self.tags, tokens),
+            "labels": array_of(self.labels, phrases),
+            "starts": array_of(self.starts, phrases),
+            "ends": array_of(self.ends, phrases),
+            "parents": array_of(self.parents, phrases),
         }
+
+    cdef str spaced_text(self):
+        cdef int letters = self.ranges[2 * self.trees - 1] if self.trees else 0
+        return PyUnicode_FromKindAndData(self.source.kind, self.spaced, letters)
+
+
+cdef array_of(const int *values, Py_ssize_t count):
+    copy = PyByteArray_FromStringAndSize(<char *>values, count * sizeof(int))
+    return np.frombuffer(copy, np.intc)
+
+
+def read_one_tree(str text not None):
+    """The columns of the only tree of a text. It makes no arrays, as they would take longest."""
+    cdef TreeReader reader = TreeReader(text, new_names())
+    reader.read(0, len(text))
+    if reader.trees != 1:
+        raise BracketError(f"expected one tree, found {reader.trees}")
+    cdef Columns view = Columns.__new__(Columns)
+    view.names, view.text = tuple(reader.names.strings), reader.spaced_text()
+    view.language = "english"
+    view.data[TOKEN_BOUNDS], view.data[PHRASE_BOUNDS] = reader.token_bounds, reader.phrase_bounds
+    view.data[RANGES], view.data[OFFSETS] = reader.ranges, reader.offsets
+    view.data[TAGS], view.data[LABELS] = reader.tags, reader.labels
+    view.data[STARTS], view.data[ENDS] = reader.starts, reader.ends
+    view.data[PARENTS] = reader.parents
+    return view.copy(0, 0, reader.token_bounds[1], 0, reader.phrase_bounds[1])
