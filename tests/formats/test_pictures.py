@@ -77,10 +77,30 @@ def test_html_nests_a_foldable_element_for_each_phrase(tree):
     assert brackets(drawing(written("html", tree))[0]) == str(tree).replace(" )", ")")
 
 
-def test_html_turns_a_wide_tree_and_names_a_folded_phrase():
-    narrow, wide = (drawing(written("html", flat([word] * 40))) for word in ("ox", "hippopotamus"))
-    assert (narrow.get("class"), wide.get("class")) == ("tree down", "tree side")
-    assert narrow.find("details/summary").get("data-words") == "ox … ox"
+@settings(max_examples=40)
+@given(trees())
+def test_html_drops_every_word_to_one_line(tree):
+    def levels(element, depth):
+        yield depth + int(element.get("style").removeprefix("--drop:"))
+        for child in element.find("div") if element.tag == "details" else ():
+            yield from levels(child, depth + 1)
+
+    assert set(levels(drawing(written("html", tree))[0], 0)) == {tree.height() - 2}
+
+
+def test_html_names_a_folded_phrase():
+    page = drawing(written("html", flat(["ox"] * 40)))
+    assert page.find("details/summary").get("data-words") == "ox … ox"
+
+
+def test_html_explains_only_the_penn_treebanks_labels():
+    def titles(brackets, **columns):
+        page = drawing(written("html", Tree.from_string(brackets), **columns))
+        return [label.get("title") for label in page.iter("b")]
+
+    assert titles("(ZP (NP-SBJ-1 (NNS Bees)))") == [None, "noun phrase; subject", "noun, plural"]
+    assert titles("(PP (N 梟) (P が))") == [None] * 3
+    assert titles("(NP (NNS Bees))", language="generic") == [None] * 2
 
 
 def test_latex_of_a_subtree():
