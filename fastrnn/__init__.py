@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from fastrnn.errors import FastrnnError, InputError
 
 if TYPE_CHECKING:
+    from fastrnn.comparison import distance, similarity
     from fastrnn.measures import complexity
     from fastrnn.parser import Parser, load
     from fastrnn.patterns import Pattern
@@ -21,9 +22,11 @@ __all__ = [
     "Pattern",
     "Tree",
     "complexity",
+    "distance",
     "evaluate",
     "load",
     "read_trees",
+    "similarity",
     "train",
 ]
 
@@ -33,6 +36,8 @@ _HOMES = {
     "load": "parser",
     "Pattern": "patterns",
     "complexity": "measures",
+    "distance": "comparison",
+    "similarity": "comparison",
     "train": "training",
     "Tree": "tree",
     "evaluate": "treebanks",

@@ -1,8 +1,6 @@
 """Right binarization, and its exact inverse: Billingsley and Curran (2012), sections 5 and 5.1."""
 
-import unicodedata
 from dataclasses import replace
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,14 +8,12 @@ from numpy.typing import NDArray
 
 from fastrnn.base.arrays import Ints, bounds_of
 from fastrnn.forest._reader import Numbering
-from fastrnn.forest.brackets import ESCAPES
 from fastrnn.forest.cleaning import keep_phrases, with_phrases
 from fastrnn.forest.forest import Forest, find_parents
 from fastrnn.forest.labels import WRAPPERS
+from fastrnn.forest.punctuation import is_punctuation
 
 _PUNCTUATION_TAGS = frozenset({".", ",", ":", "``", "''", "PU", "PUNC", "PUNCT", "PONCT"})
-# Unicode files these under punctuation, but they are read out as words.
-_SPOKEN_SIGNS = "%％‰&＆#@§"
 
 
 class BinarySpans(NamedTuple):
@@ -45,14 +41,6 @@ def _protected(label: str) -> str:
 def plain_label(label: str) -> str:
     """The treebank's own label for a node of a binarized tree that is not intermediate."""
     return label[1:] if label.startswith("\\") and label.lstrip("\\").startswith("!") else label
-
-
-@lru_cache(maxsize=1 << 16)
-def _is_punctuation(word: str) -> bool:
-    return word in ESCAPES.values() or all(
-        sign == "`" or (unicodedata.category(sign)[0] == "P" and sign not in _SPOKEN_SIGNS)
-        for sign in word
-    )
 
 
 def _relabelled(forest: Forest, labels: list[str]) -> tuple[Forest, Ints]:
@@ -92,7 +80,7 @@ def binarize(forest: Forest) -> Forest:
     parents += forest.phrase_bounds[trees]
 
     ids, words = forest.word_ids()
-    stops = np.array(list(map(_is_punctuation, words)), bool)[ids]
+    stops = np.array(list(map(is_punctuation, words)), bool)[ids]
     stops = (stops | forest.named(_PUNCTUATION_TAGS.__contains__)[forest.tags]) & (above >= 0)
     stopped = forest.phrase_bounds[token_trees[stops]] + above[stops]
     has_stop = np.zeros(len(phrase_trees), bool)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, reduce
 from operator import getitem
@@ -11,15 +12,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastrnn.base.settings import whole_number
 from fastrnn.errors import InputError
 from fastrnn.forest._columns import Columns, from_lists
 from fastrnn.forest._printer import print_trees
-from fastrnn.forest._reader import TreeReader, new_names
+from fastrnn.forest._reader import read_one_tree
+from fastrnn.forest.brackets import quote
 from fastrnn.forest.building import Phrase, make_columns
 from fastrnn.forest.forest import Forest
 from fastrnn.forest.labels import WRAPPERS, category, functions
 from fastrnn.forest.morphology import features_of, lemmas_of
 from fastrnn.migrations import PICKLE_VERSION, check_version
+from fastrnn.syntax.templates import Production, productions_of, template_of
 
 if TYPE_CHECKING:
     from fastrnn.migrations.trees import StoredTree
@@ -32,6 +36,8 @@ class Tree:
     >>> tree = Tree.from_string("(TOP (S (NP (NNS Owls)) (VP (VBP hoot))))")
     >>> [phrase.text for phrase in tree.subtrees("VP")]
     ['hoot']
+    >>> Tree("NP", [Tree("DT", "the"), Tree("NN", "cat")]).text
+    'the cat'
     """
 
     # The columns hold one sentence. Phrase i is node i, and word i is node ~i.
@@ -39,16 +45,25 @@ class Tree:
     _columns: Columns
     _node: int
 
+    def __init__(self, label: str, children: str | Iterable[Tree] | Iterable[str]) -> None:
+        """A phrase over copies of some trees or, given a string, a tagged word."""
+        from fastrnn.forest.editing import make_phrase, make_word
+
+        if isinstance(children, Tree) or not isinstance(children, Iterable):
+            raise InputError(f"expected a word or a list of trees, found {type(children).__name__}")
+        items = [children] if isinstance(children, str) else list(children)
+        if len(items) == 1 and isinstance(items[0], str):
+            self._columns = make_word(label, items[0])
+        else:
+            self._columns = make_phrase(label, [_part(item) for item in items])
+        self._node = 0 if self._columns.phrases else ~0
+
     @classmethod
     def from_string(cls, text: str) -> Tree:
         """Read one bracketed tree as it is written. An unlabelled root is named TOP."""
         if not isinstance(text, str):
             raise InputError(f"expected a string, found {type(text).__name__}")
-        reader = TreeReader(str(text), new_names())
-        reader.read(0, len(text))
-        if reader.trees != 1:
-            raise InputError(f"expected one tree, found {reader.trees}")
-        return tree_at(Columns(reader.fields()).cut(0))
+        return tree_at(read_one_tree(str(text)))
 
     @classmethod
     def from_nltk(cls, tree: Any) -> Tree:
@@ -191,6 +206,34 @@ class Tree:
         query = pattern if isinstance(pattern, Query) else Query(pattern)
         return [node_within(self, *place) for place in distinct_places(query, forest_of([self]))]
 
+    def without(self, nodes: Tree | Iterable[Tree] | str | Query) -> Tree:
+        """A new tree without some of this one's nodes, or without those that match a pattern.
+
+        Phrases that become empty go too, and so does punctuation that only set those nodes off.
+        """
+        from fastrnn.forest.editing import remove_nodes
+
+        if isinstance(nodes, Tree):
+            nodes = [nodes]
+        elif isinstance(nodes, str) or not isinstance(nodes, Iterable):
+            nodes = self.find(nodes)
+        return tree_at(remove_nodes(_part(self), [self._number_of(node) for node in nodes]))
+
+    def replace(self, node: Tree, new: Tree) -> Tree:
+        """A new tree with a copy of `new` in the place of one of this one's nodes."""
+        from fastrnn.forest.editing import replace_node
+
+        return tree_at(replace_node(_part(self), self._number_of(node), _part(new)))
+
+    def productions(self) -> list[Production]:
+        """Each phrase's label with those of its children, in preorder: `("NP", ("DT", "NN"))`."""
+        return productions_of(columns_of(self))
+
+    def template(self, levels: int | None = None) -> str:
+        """The brackets of this node and of so many levels below it, or all, without the words."""
+        levels = None if levels is None else whole_number("levels", levels, 0, sys.maxsize)
+        return template_of(columns_of(self), levels)
+
     def dependencies(self) -> list[tuple[int | None, str]]:
         """A (head, relation) for each word. A head indexes `leaves()`, and is None for the root.
 
@@ -247,6 +290,15 @@ class Tree:
         return latex.draw(columns_of(self))
 
     _repr_svg_ = to_svg  # Jupyter shows a tree through this method.
+
+    def _number_of(self, node: Tree) -> int:
+        """The number that one of this tree's nodes has in `columns_of(self)`."""
+        if _checked(node)._columns is not self._columns:
+            raise InputError(f"the node {quote(node.text)} belongs to another tree")
+        is_above = node._node >= 0 and not 0 <= self._node <= node._node
+        if is_above or node.start < self.start or node.end > self.end:
+            raise InputError(f"the node {quote(node.text)} is not inside {quote(self.text)}")
+        return node._node - self._node if node._node >= 0 else ~(node.start - self.start)
 
     def _lacks(self, annotation: str) -> InputError:
         if self._columns.items("heads") is None:
@@ -343,6 +395,23 @@ def _view(sentence: StoredTree, node: int) -> Tree:
 def columns_of(tree: Tree) -> Columns:
     """The columns behind a tree. A subtree gets its own, with tokens counted from its first."""
     return tree._columns.subtree(tree._node)
+
+
+def checked_columns(tree: Tree) -> Columns:
+    """`columns_of` for an argument that a user gave."""
+    return columns_of(_checked(tree))
+
+
+def _checked(tree: object) -> Tree:
+    if not isinstance(tree, Tree):
+        raise InputError(f"expected a fastrnn.Tree, found {type(tree).__name__}")
+    return tree
+
+
+def _part(tree: object) -> tuple[Columns, int]:
+    """A node as `forest.editing` takes it."""
+    node = _checked(tree)
+    return node._columns, node._node
 
 
 def trees_of(forest: Forest) -> list[Tree]:

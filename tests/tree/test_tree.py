@@ -34,7 +34,7 @@ def parsed():
     )
 
 
-@pytest.mark.parametrize("name", ["Tree", "Pattern", "complexity"])
+@pytest.mark.parametrize("name", ["Tree", "Pattern", "complexity", "distance", "similarity"])
 def test_docstring_examples(name):
     names = {name: getattr(fastrnn, name) for name in ("Tree", name)}
     found = doctest.DocTestFinder().find(names[name], module=False, globs=names)
