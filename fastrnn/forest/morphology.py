@@ -20,4 +20,6 @@ def features_of(forest: Columns) -> list[dict[str, str]] | None:
     if (features := forest.items("features")) is None:
         return None
     names = (forest.names[number] for number in features)
-    return [{} if x == "_" else dict(pair.partition("=")[::2] for pair in x.split("|")) for x in names]
+    return [
+        {} if x == "_" else dict(pair.partition("=")[::2] for pair in x.split("|")) for x in names
+    ]

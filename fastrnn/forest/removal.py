@@ -15,7 +15,9 @@ _CLAUSES = ("S", "SINV", "SQ", "SBARQ")
 _SUBJECTS_AND_CLAUSES = ("NP", "WHNP", "WHADVP", *_CLAUSES)
 
 
-def kept_tokens(tree: Columns, tokens: list[Token], ranges: Iterable[tuple[int, int]]) -> list[bool]:
+def kept_tokens(
+    tree: Columns, tokens: list[Token], ranges: Iterable[tuple[int, int]]
+) -> list[bool]:
     """Whether each token of a tree stays, when some half-open ranges of tokens are removed."""
     removal = _Removal(tree, tokens, ranges)
     words = [at for at, stays in enumerate(removal.keep) if stays and removal.is_word[at]]

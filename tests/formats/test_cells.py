@@ -58,7 +58,10 @@ def test_numerals(numbers):
 def test_floats():
     random = np.random.default_rng(0)
     chances = [random.random(5000) ** 4, 2.0 ** -np.arange(20), np.arange(4096) / 2**18]
-    chances += [random.normal(size=5000) * 10.0 ** random.integers(0, 8, 5000), np.arange(-99, 99) / 8]
+    chances += [
+        random.normal(size=5000) * 10.0 ** random.integers(0, 8, 5000),
+        np.arange(-99, 99) / 8,
+    ]
     numbers = [*np.concatenate(chances).astype(np.float32).tolist(), 0.1, -2.2250738585072014e-308]
     printed = rows(floats([*numbers, np.nan]), b" ").tobytes().decode()
     assert printed.split() == [*map(repr, numbers), "null"]

@@ -90,7 +90,9 @@ def test_records_equal_their_twin(given_trees, select, name):
 
 
 def test_a_large_batch_gives_the_lines_of_its_trees():
-    forest = annotated([Tree.from_string("(TOP (S (NP (NN 梟\x1b)) (VB " + "é" * 300 + ")))")] * 400)
+    forest = annotated(
+        [Tree.from_string("(TOP (S (NP (NN 梟\x1b)) (VB " + "é" * 300 + ")))")] * 400
+    )
     batch = ParsedBatch(forest=forest, ids=["a"], bounds=bounds_of([len(forest)]))
     assert list(map(json.loads, json_lines(batch).splitlines())) == [
         {"id": "a", "sentence": at, **tree.to_dict()} for at, tree in enumerate(trees_of(forest))

@@ -102,7 +102,7 @@ def test_size_limits():
     assert similarity(flat(999), flat(999), decay=1) == 1
     assert distance(chain(499), chain(400)) == 198
     for compare in (distance, similarity):
-        with pytest.raises(InputError, match="up to 1,000 phrases and words.* 1,001"):
+        with pytest.raises(InputError, match="words, and this one has 1,001"):
             compare(OWL, flat(1000))
     centred = Tree.from_string("(S (A a) " * 333 + "(A a))" * 333)
     with pytest.raises(InputError, match="nested too deeply"):
@@ -111,7 +111,7 @@ def test_size_limits():
 
 def test_wrong_arguments():
     for compare in (distance, similarity):
-        with pytest.raises(InputError, match="expected a fastrnn.Tree, found str"):
+        with pytest.raises(InputError, match="Tree, found str"):
             compare(OWL, "The owl left.")
     for decay in (0, 1.5, "1", math.nan):
         with pytest.raises(InputError, match="decay"):

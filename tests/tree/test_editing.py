@@ -12,7 +12,7 @@ from fastrnn import InputError, Tree
 from fastrnn.forest.punctuation import is_punctuation
 from fastrnn.tree import make_tree, phrases_of
 
-WORDS = st.sampled_from([*["owl", "sees", "梟", "'s", "$"] * 2, *",,;—-()“”\"."])
+WORDS = st.sampled_from([*["owl", "sees", "梟", "'s", "$"] * 2, *',,;—-()“”".'])
 TOM = "(NP (NP (NNP Tom)) (, ,) (SBAR-X (WP who) (VBD sang)) (, ,))"
 LEFT = "(VP (VBD left))"
 WE_LEFT = f"(NP (PRP we)) {LEFT}"
