@@ -17,7 +17,10 @@ threads_option = click.option(
     "--threads", type=int, metavar="N", help="Default: the cores that this process may use."
 )
 model_option = click.option(
-    "--model", default="en", metavar="MODEL", help="en (default), en-large, en-ssn or a file."
+    "--model",
+    default="en",
+    metavar="MODEL",
+    help="en (default), en-large, en-transformer, en-ssn or a file.",
 )
 _OPTIONS = (
     model_option,
@@ -25,13 +28,31 @@ _OPTIONS = (
     click.option(
         "--encoder", metavar="FOLDER", help="Read the model's pretrained transformer from here."
     ),
-    click.option("--beam", type=int, metavar="K", help="Up to 256. Default: 1, or 5 for an SSN."),
+    click.option(
+        "--beam",
+        type=int,
+        metavar="K",
+        help="Keep K candidates, up to 256. Default: 1, or 5 for an SSN.",
+    ),
     click.option("--rbm", is_flag=True, help="Score parents with the model's RBM too."),
     click.option("--nudge", is_flag=True, help="Nudge the leaves and parse again."),
     click.option("--rerank", is_flag=True, help="Rerank the best trees with the shipped SSN."),
     click.option("--reranker", metavar="MODEL", help="Rerank with this SSN."),
-    click.option("--exact", is_flag=True, help="Float32 through BLAS, with no pruning."),
+    click.option("--exact", is_flag=True, help="Compute in float32, with no pruning."),
 )
+_RESEARCH_OPTIONS = ("encoder", "beam", "rbm", "nudge", "rerank", "reranker", "exact")
+
+
+class GroupedCommand(click.Command):
+    """A command whose help lists the everyday options above those for research."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, is_research in (("Options", False), ("Research options", True)):
+            options = [
+                x for x in self.get_params(ctx) if (x.name in _RESEARCH_OPTIONS) == is_research
+            ]
+            with formatter.section(title):
+                formatter.write_dl(list(filter(None, (x.get_help_record(ctx) for x in options))))
 
 
 def search_options(command: F) -> F:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import wraps
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -24,31 +26,39 @@ if TYPE_CHECKING:
 R = TypeVar("R")
 Command = Callable[..., Any]
 
-_MODES = ["lines", "text", "tokens", "tagged", "jsonl", "csv"]
-_ABOUT_MODES = "A sentence a line; running text; tokens between spaces; word/TAG; a document a row"
+_MODES = ["lines", "text", "tokens", "tagged", "jsonl", "csv", "parquet"]
+_ABOUT_MODES = (
+    "lines has a sentence on each line, text is running text, tokens has spaces between tokens, "
+    "and tagged has word/TAG. In a table, each row is a document. Default: by suffix and content."
+)
 _OPTIONS = (
     click.option("--text-field", metavar="NAME", help="The text's field in a row. Default: text."),
     click.option("--id-field", metavar="NAME", help="The id's field in a row. Default: id."),
     click.option(
-        "--markup", type=click.Choice(["markdown", "html"]), help="Parse the prose inside this."
+        "--markup", type=click.Choice(["markdown", "html"]), help="Read the text as this markup."
     ),
     click.option(
-        "--encoding", metavar="NAME", help="The files' encoding, if not UTF-8 or marked UTF-16."
+        "--encoding", metavar="NAME", help="The encoding of files that are not UTF-8 or UTF-16."
     ),
-    click.option("--keep-going", is_flag=True, help="Name each bad row or file, and read on."),
+    click.option("--keep-going", is_flag=True, help="Report each bad row or file, and read on."),
 )
+# The format for each suffix of an output. No command writes those that have none.
+_OUTPUT_SUFFIXES = {
+    **{f".{name}": name for name in ("json", "conllu", "html", "svg", "csv")},
+    **{".jsonl": "json", ".ndjson": "json", ".htm": "html", ".tex": "latex", ".mrg": "brackets"},
+    **dict.fromkeys([".xlsx", ".parquet", ".docx", ".pdf", ".png", ".jpg"], ""),
+}
 _NAMES = ("mode", "text_field", "id_field", "markup", "encoding", "keep_going")
 
 
 def read_options(*, trees: bool = False) -> Callable[[Command], Command]:
     """Add the paths and the options for reading them. The command gets one `reading`.
 
-    With `trees`, it also reads treebanks, and a file's suffix chooses its mode.
+    With `trees`, the command takes the trees of a treebank, and reads plain text as running text.
     """
-    default = "; a treebank. Default: by suffix, or else text." if trees else ". Default: lines."
     paths = click.argument("paths", nargs=-1, metavar="[FILE|FOLDER]...")
     modes = click.Choice(_MODES + ["trees"] * trees)
-    mode = click.option("--input", "mode", type=modes, help=_ABOUT_MODES + default)
+    mode = click.option("--input", "mode", type=modes, help=_ABOUT_MODES)
 
     def decorate(command: Command) -> Command:
         @wraps(command)
@@ -56,7 +66,7 @@ def read_options(*, trees: bool = False) -> Callable[[Command], Command]:
             from fastrnn.io.sources import plan_reading
 
             own = {name: options.pop(name) for name in _NAMES}
-            return command(reading=plan_reading(paths, by_suffix=trees, **own), **options)
+            return command(reading=plan_reading(paths, trees=trees, **own), **options)
 
         decorated: Command = with_reading
         for option in reversed((paths, mode, *_OPTIONS)):
@@ -64,6 +74,16 @@ def read_options(*, trees: bool = False) -> Callable[[Command], Command]:
         return decorated
 
     return decorate
+
+
+def output_format(style: str | None, output: str | None, styles: Sequence[str]) -> str:
+    """The value of --format, or else the one for the output's suffix, or else the first style."""
+    suffix = os.path.splitext(output or "")[1].lower()
+    chosen = style or _OUTPUT_SUFFIXES.get(suffix, styles[0])
+    if chosen not in styles:
+        listed = ", ".join(styles)
+        raise click.UsageError(f"this command writes no {suffix} files; its formats are {listed}")
+    return chosen
 
 
 class Run:
@@ -85,10 +105,12 @@ class Run:
         *,
         clean: bool = False,
         nbest: int | None = None,
+        apart: bool = False,
     ) -> Iterator[R]:
         """Parse each batch and call `work` on it, on the worker threads. Results keep their order.
 
         Treebanks need no `pipeline`. With `clean`, they lose their traces and function tags.
+        With `apart`, the sentences of one line are trees of their own.
         """
         from fastrnn.base.threads import streamed_map, thread_count
         from fastrnn.io.reader import Reader
@@ -105,7 +127,9 @@ class Run:
             return parsed, work(parsed)
 
         language = pipeline.language if pipeline else language_named("english")
-        reader = Reader(self.reading, language, self.refuse, clean=clean, typed=self._prompt())
+        reader = Reader(
+            self.reading, language, self.refuse, clean=clean, apart=apart, typed=self._prompt()
+        )
         count = thread_count(threads)
         # At a prompt, the next line is asked for only once the last has been answered.
         answers = map(answer, reader) if reader.typed else streamed_map(answer, reader, count)
@@ -141,16 +165,24 @@ class Run:
     def _prompt(self) -> Iterator[str] | None:
         """The lines that a person types, if that is the only input."""
         first, *others = self.reading.sources
-        if others or first.path != "-" or first.mode == "trees" or self.reading.encoding:
+        is_typed = self.on_screen and is_terminal(sys.stdin) and not self.reading.encoding
+        if others or first.path != "-" or first.format in ("trees", "parquet") or not is_typed:
             return None
-        return typed_lines(first.mode) if self.on_screen and is_terminal(sys.stdin) else None
+        return typed_lines(first.format or ("text" if self.reading.trees else "lines"))
 
 
 @contextmanager
 def corpus_run(
-    reading: Reading, output: str | None, *, models: Iterable[str | None] = ()
+    reading: Reading,
+    output: str | None,
+    *,
+    models: Iterable[str | None] = (),
+    keep: Sequence[str] = (),
 ) -> Iterator[Run]:
-    """Check and open the output. If any input was passed over, the exit status is 1."""
+    """Check and open the output. If any input was passed over, the exit status is 1.
+
+    `keep` names the fields of each row that `ParsedBatch.fields` is to hold.
+    """
     from fastrnn.base.atomic import check_output, check_standard_output, partial_output
     from fastrnn.modelfile import locate
 
@@ -160,7 +192,7 @@ def corpus_run(
     else:
         check_output(str(output), [*inputs, *reading.folders, *map(locate, filter(None, models))])
     with partial_output(None if output == "-" else output) as write:
-        run = Run(reading, write, output not in (None, "-"))
+        run = Run(replace(reading, keep=keep), write, output not in (None, "-"))
         try:
             yield run
         finally:

@@ -8,8 +8,9 @@ may start at any stage, and a worker thread does the rest.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from numpy.typing import NDArray
 from fastrnn.base.arrays import Ints, runs
 from fastrnn.errors import InputError
 from fastrnn.forest.forest import Forest
-from fastrnn.io.splitting import split_documents, without_markup
+from fastrnn.io.splitting import line_breaks_before, split_documents, without_markup
 from fastrnn.languages import Language
 from fastrnn.text.request import LONGEST_SENTENCE, Request
 
@@ -35,6 +36,7 @@ class Document(NamedTuple):
     text: str
     file: str
     line: int = 0  # from 1 for a row, and 0 for a whole file
+    fields: Mapping[str, Any] = MappingProxyType({})  # those of a row that are to be kept
     prose: PlainText | None = None  # the text without its markup, if it has any
 
     @property
@@ -50,6 +52,11 @@ class Document(NamedTuple):
             raise InputError(f"{self.place}: {error}") from None
 
 
+def too_long(place: str, length: int) -> str:
+    """The warning for a sentence that does not fit in one chart."""
+    return f"{place}: its {length} tokens are parsed in pieces of up to {LONGEST_SENTENCE}"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Batch(ABC):
     """The work that one thread does at a time."""
@@ -58,6 +65,8 @@ class Batch(ABC):
     first: int = 0  # the first sentence's number in its document; later documents start at 0
     finished: bool = True  # whether the last document ends here; the others always do
     serial: int = 0  # the first document's number in the run
+    fields: Sequence[Mapping[str, Any]] = ()  # for each document: the kept fields of its row
+    has_text: Sequence[bool] = ()  # for each document: whether its text so far is not blank
 
     @abstractmethod
     def parsed(self, parse: Parse) -> ParsedBatch:
@@ -74,9 +83,30 @@ class ParsedBatch(Batch):
     forest: Forest
     bounds: Ints  # shape (documents + 1,): the first sentence of each document
     warnings: Sequence[str] = ()
+    # Shape (sentences,): the line breaks before each, if the sentences were found in running text.
+    line_breaks: NDArray[np.intp] | None = None
 
     def parsed(self, parse: Parse) -> ParsedBatch:
         return self
+
+    @property
+    def from_text(self) -> bool:
+        """Whether the sentences were found in running text, and not given as lines or trees."""
+        return self.line_breaks is not None
+
+    @property
+    def line_starts(self) -> NDArray[np.bool_]:
+        """Which sentences start a document, or a line of running text. Shape (sentences,)."""
+        return self._starts(1)
+
+    @property
+    def paragraph_starts(self) -> NDArray[np.bool_]:
+        """Which sentences start a document, or a block of running text. Shape (sentences,)."""
+        return self._starts(2)
+
+    def _starts(self, breaks: int) -> NDArray[np.bool_]:
+        firsts: NDArray[np.bool_] = self.sentences() == 0
+        return firsts if self.line_breaks is None else firsts | (self.line_breaks >= breaks)
 
     def documents(self) -> NDArray[np.intp]:
         """Each sentence's index into `ids`."""
@@ -103,12 +133,21 @@ class SentenceBatch(Batch):
     unit: str = "sentence"  # what messages call a sentence
     bases: NDArray[np.int64] | None = None
     source_offsets: NDArray[np.int64] | None = None
+    # In running text, the number of line breaks before the first sentence.
+    first_breaks: int | None = None
 
     def parsed(self, parse: Parse) -> ParsedBatch:
         forest = self._with_offsets(parse(self.request)) if self.bounds[-1] else Forest.join([])
-        warnings = [self._too_long(*sentence) for sentence in self.request.too_long()]
+        breaks = None
+        if self.first_breaks is not None:
+            breaks = line_breaks_before(self.request.tokens)
+            breaks[:1] = self.first_breaks
         return ParsedBatch(
-            forest=forest, bounds=self.bounds, warnings=warnings, **self._common_fields()
+            forest=forest,
+            bounds=self.bounds,
+            warnings=[self._too_long(*sentence) for sentence in self.request.too_long()],
+            line_breaks=breaks,
+            **self._common_fields(),
         )
 
     def _with_offsets(self, forest: Forest) -> Forest:
@@ -124,8 +163,7 @@ class SentenceBatch(Batch):
     def _too_long(self, sentence: int, length: int) -> str:
         document = int(np.searchsorted(self.bounds, sentence, "right")) - 1
         number = sentence - self.bounds[document] + 1 + (0 if document else self.first)
-        place = f"{self.documents[document].place}, {self.unit} {number}"
-        return f"{place}: its {length} tokens are parsed in pieces of up to {LONGEST_SENTENCE}"
+        return too_long(f"{self.documents[document].place}, {self.unit} {number}", length)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -143,5 +181,6 @@ class DocumentBatch(Batch):
             documents=self.documents,
             bases=found.bases,
             source_offsets=found.source_offsets,
+            first_breaks=0,
             **self._common_fields(),
         ).parsed(parse)

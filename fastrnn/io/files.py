@@ -11,11 +11,12 @@ import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from itertools import chain
 from typing import NamedTuple
 
 from fastrnn.errors import InputError
+from fastrnn.io.charsets import choose_encoding
 from fastrnn.io.compression import decompressed
 
 LINE_LIMIT = 1 << 20  # bytes in a line that is one sentence
@@ -35,8 +36,28 @@ _BYTE_ORDER_MARKS = {
 _NOT_TEXT = {
     b"\x28\xb5\x2f\xfd": "a Zstandard file",
     b"PK\x03\x04": "a zip archive or an office document",
+    b"\xd0\xcf\x11\xe0": "an older Office document",
     b"%PDF-1.": "a PDF file",
+    b"PAR1\x15": "a Parquet file",
+    b"\x89PNG\r\n": "an image",
+    b"\xff\xd8\xff": "an image",
 }
+# The lock, backup and system files that editors, operating systems and unfinished runs leave.
+_STRAY = re.compile(
+    r"\..*|~\$.*|.*~|#.*#|.*\.(bak|orig|swp|tmp|lock|wbk|lnk|partial\d*)|.*:Zone\.Identifier|Icon\r"
+    r"|desktop\.ini|(eh)?thumbs\.db|__MACOSX|__pycache__|\$RECYCLE\.BIN|_SUCCESS",
+    re.IGNORECASE,
+)
+
+
+class UnsupportedFormatError(InputError):
+    """A file that is not text, or is in a format that has no reader."""
+
+    def __init__(self, name: str, kind: str) -> None:
+        super().__init__(name, kind)
+
+    def __str__(self) -> str:
+        return "{}: this is {}, which cannot be read as text".format(*self.args)
 
 
 class Block(NamedTuple):
@@ -64,7 +85,7 @@ def suffix_of(path: FilePath) -> str:
 
 
 def files_under(folder: str) -> list[str]:
-    """The files in a folder and its subfolders, sorted by name. Hidden ones are left out."""
+    """The files in a folder and its subfolders, sorted by name, without hidden and stray ones."""
 
     def refuse(error: OSError) -> None:
         raise InputError(f"{error.filename}: {error.strerror}")
@@ -75,8 +96,8 @@ def files_under(folder: str) -> list[str]:
             folders.clear()
             continue
         seen.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        files += [os.path.join(parent, name) for name in names if not name.startswith(".")]
+        folders[:] = sorted(name for name in folders if not _STRAY.fullmatch(name))
+        files += [os.path.join(parent, name) for name in names if not _STRAY.fullmatch(name)]
     return sorted(files, key=lambda file: file.split(os.sep))
 
 
@@ -131,15 +152,15 @@ def read_bytes(
 
 def decoding_fault(text: str, encoding: str = "in the file's encoding") -> tuple[int, str] | None:
     """The index of the first byte that did not decode in leniently read text, and a message."""
-    try:
-        if not text.isascii():
-            text.encode()
-    except UnicodeEncodeError as error:
-        return error.start, (
-            f"byte 0x{ord(text[error.start]) & 0xFF:02x} is not valid {encoding}; "
-            "name the file's encoding with --encoding, such as cp1252 or utf-16-le"
-        )
-    return None
+    with suppress(UnicodeEncodeError):  # Encoding is quicker than searching.
+        if text.isascii() or text.encode():
+            return None
+    if not (found := re.search("[\udc80-\udcff]", text)):
+        return None
+    return found.start(), (
+        f"byte 0x{ord(found[0]) & 0xFF:02x} is not valid {encoding}; "
+        "name the file's encoding with --encoding, such as cp1252 or utf-16-le"
+    )
 
 
 def decode(
@@ -147,20 +168,28 @@ def decode(
 ) -> Iterator[str]:
     """The text of `read_bytes` in non-empty chunks. Line ends are kept, and no CRLF is divided.
 
-    A byte order mark is dropped, and overrules `encoding`. With `lenient`, a byte that does not
-    decode becomes a lone surrogate, which `decoding_fault` finds.
+    A byte order mark is dropped, and gives the encoding. Without one, `choose_encoding` gives it.
+    With `lenient`, a byte that does not decode becomes a lone surrogate for `decoding_fault`.
     """
     head = next(chunks, b"")
     for signature, kind in _NOT_TEXT.items():
         if head.startswith(signature):
-            raise InputError(f"{name}: this is {kind}; only text, gzip, bzip2 and xz can be read")
+            raise UnsupportedFormatError(name, kind)
     mark = next(filter(head.startswith, _BYTE_ORDER_MARKS), b"")
     codec, line = _BYTE_ORDER_MARKS.get(mark, encoding or "utf-8"), 1
-    characters = codecs.getincrementaldecoder(codec)("surrogateescape")
-    decoder = io.IncrementalNewlineDecoder(characters, translate=False)
+    # An encoding such as UTF-16 cannot be mistaken for UTF-8, and is simply used.
+    chosen = bool(mark) or "\n".encode(codec) != b"\n"
+    decoder = codecs.getincrementaldecoder(codec)("surrogateescape")
+    line_ends = io.IncrementalNewlineDecoder(None, translate=False)
     for chunk in chain([head[len(mark) :]], chunks, [None]):
+        if chunk and not chosen and not chunk.isascii():
+            # The first character that is not ASCII must be whole.
+            while chunk[-1] > 127 and chunk[:-3].isascii() and (more := next(chunks, b"")):
+                chunk += more
+            codec, chosen = choose_encoding(chunk, encoding, name), True
+            decoder = codecs.getincrementaldecoder(codec)("surrogateescape")
         try:
-            text = decoder.decode(chunk or b"", final=chunk is None)
+            text = line_ends.decode(decoder.decode(chunk or b"", chunk is None), chunk is None)
             fault = None if lenient else decoding_fault(text, codec)
         except UnicodeError as error:
             advice = "name another with --encoding, such as utf-16-le"

@@ -32,6 +32,21 @@ class Sentences(NamedTuple):
     source_offsets: NDArray[np.int64] | None
 
 
+def line_breaks_before(tokens: Tokens) -> NDArray[np.intp]:
+    """The number of line breaks between each sentence and the one before, shape (sentences,)."""
+    characters = np.frombuffer(tokens.text.encode("ascii", "replace"), np.uint8)
+    gaps = np.append(0, tokens.ranges)[:-1].reshape(-1, 2)
+    feeds, returns = (
+        np.diff(np.searchsorted(np.flatnonzero(characters == end), gaps))[:, 0] for end in b"\n\r"
+    )
+    return np.maximum(feeds, returns)
+
+
+def count_line_breaks(gap: str) -> int:
+    """The number of line breaks in some white space."""
+    return max(gap.count("\n"), gap.count("\r"))
+
+
 def check_markup(markup: object) -> None:
     """Refuse anything but None and the name of a markup language that can be read."""
     if markup not in (None, "markdown", "html"):
@@ -75,8 +90,13 @@ def split_documents(documents: Sequence[str | PlainText], language: Language) ->
     return Sentences(tokens, owners, source_offsets[tokens.bounds[:-1], 0], source_offsets)
 
 
-def split_in_parts(document: PlainText, language: Language, size: int) -> Iterator[Sentences]:
-    """The sentences of one marked-up document, in parts of about `size` characters of prose."""
+def split_in_parts(
+    document: PlainText, language: Language, size: int
+) -> Iterator[tuple[Sentences, int]]:
+    """The sentences of one marked-up document, in parts of about `size` characters of prose.
+
+    Each part comes with the number of line breaks before it.
+    """
     (text, offsets, bounds, ranges), owners, bases, sources = split_documents([document], language)
     assert sources is not None
     cuts = np.flatnonzero(np.diff(ranges[:, 0] // size, prepend=-1)).tolist()
@@ -88,4 +108,6 @@ def split_in_parts(document: PlainText, language: Language, size: int) -> Iterat
             bounds[first : last + 1] - bounds[first],
             ranges[first:last] - start,
         )
-        yield Sentences(tokens, owners[first:last], bases[first:last], sources[inside])
+        gap = text[ranges[first - 1, 1] : start] if first else ""
+        part = Sentences(tokens, owners[first:last], bases[first:last], sources[inside])
+        yield part, count_line_breaks(gap)

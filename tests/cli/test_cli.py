@@ -110,7 +110,7 @@ def test_limits_touch_only_their_own_line():
     ],
 )
 def test_faults_get_one_line(args, status, message):
-    Path("latin.txt").write_bytes(b"Fine.\nd\xe9j\xe0\n")
+    Path("latin.txt").write_bytes(b"\xef\xbb\xbfFine.\nd\xe9j\xe0\n")
     Path("bad.mrg").write_text("(S (V Go))\n(S (V Go)\n")
     result = invoke(*args.split())
     assert (

@@ -68,7 +68,7 @@ def test_a_run_never_reads_its_own_output():
 
 
 def test_a_late_fault_leaves_the_finished_part():
-    Path("late").write_bytes(b"Go.\n" * 5 + b"\xff\n")
+    Path("late").write_bytes(b"Go.\n" * 5 + b"\0\n")
     Path("out").write_text("older")
     result = shell("late -o out")
     assert result.returncode == 1 and result.stderr.count("\n") == 1

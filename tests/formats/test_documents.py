@@ -1,6 +1,7 @@
 """Documents with ids: folders, JSONL and CSV, in `fastrnn parse` and in `parse_documents`."""
 
 import bz2
+import codecs
 import gzip
 import json
 import lzma
@@ -153,16 +154,15 @@ def test_one_column_and_unquoted_tabs():
         ("jsonl", b"[" * 5000, "nested too deep"),
         ("jsonl", b'{"id": 2, "body": "Oh"}', "no field 'text'; the fields are 'id', 'body'"),
         ("jsonl", b'{"Text": "Oh", "TEXT": "Ah"}', "2 fields are named 'text'"),
-        ("jsonl", b'{"text": null}', "'text' is null, not a string"),
         ("jsonl", b'{"text": 5}', "'text' is a number, not a string"),
         ("jsonl", b'{"id": {}, "text": "Oh"}', "the id is an object"),
-        ("jsonl", b'{"text": "caf\xe9"}', "byte 0xe9"),
+        ("jsonl", '{"text": "é é'.encode() + b'\xe9"}', "byte 0xe9"),
         ("jsonl", b'{"text": "' + b"x" * 60000 + b'"}', "longer than 64 MiB"),
         ("jsonl --markup markdown", json.dumps({"text": DEEP}).encode(), "deep"),
         ("csv", b"2,Oh, no", "3 cells and the header, on line 1, has 2"),
         ("csv", b"Total", "1 cell and the header"),
         ("csv", b'2,"Oh" no', "goes on after its closing quotation mark"),
-        ("csv", b"2,caf\xe9", "byte 0xe9"),
+        ("csv", "2,é é".encode() + b"\xe9", "byte 0xe9"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -204,7 +204,11 @@ def test_a_table_that_cannot_be_read_says_why(options, table, cause):
 
 
 def test_keep_going_passes_over_a_bad_file_and_completes_the_output():
-    for name, content in {"a": b"Go.", "b": b"Fine.\n\nThe caf\xe9.\nShut.", "c": b"Stay."}.items():
+    for name, content in {
+        "a": b"Go.",
+        "b": codecs.BOM_UTF8 + b"Fine.\n\nThe caf\xe9.\nShut.",
+        "c": b"Stay.",
+    }.items():
         save(name, content)
     result = call("a absent b c --input text --keep-going --output out")
     assert result.exit_code == 1
@@ -221,7 +225,7 @@ def test_keep_going_passes_over_a_bad_file_and_completes_the_output():
         ("a.txt absent", 1, "absent: no such file"),
         ("a.txt void", 1, "void: the folder holds no files"),
         (". --output out", 1, "inside an input folder"),
-        ("a.txt --text-field body", 2, "need --input jsonl or --input csv"),
+        ("a.txt --text-field body", 2, "need a table"),
         ("a.txt --input tokens --markup html", 2, "--markup is for"),
         ("a.txt --root A(", 2, "--root takes a label"),
     ],
@@ -232,17 +236,6 @@ def test_what_is_wrong_is_refused_before_any_work(options, status, cause):
     result = call(options)
     assert (result.exit_code, result.stdout) == (status, "")
     assert cause in result.stderr
-
-
-@pytest.mark.filterwarnings("default")
-def test_a_suffix_that_says_otherwise_gives_one_warning():
-    for name in ("a.JSONL.gz", "b.jsonl", "c.md"):
-        save(name, "Go.")
-    assert call("a.JSONL.gz b.jsonl c.md").stderr.splitlines() == [
-        "warning: a.JSONL.gz is read as one sentence a line; did you mean --input jsonl?",
-        "warning: c.md is read as one sentence a line; did you mean --markup markdown?",
-    ]
-    assert call("b.jsonl --input lines").stderr == ""
 
 
 def test_a_long_sentence_is_named_by_its_row():
@@ -256,7 +249,7 @@ def test_batches_number_the_documents_of_a_run(monkeypatch):
     save("b.txt", b"Go on.\n\nStay here.\n\n\0")
     save("c.mrg", "(S (V Go))\n(S (V )\n(S (V Stay))\n")
     save("d.md", "# Go")
-    reading = plan_reading(["a.csv", "b.txt", "c.mrg", "d.md"], by_suffix=True, keep_going=True)
+    reading = plan_reading(["a.csv", "b.txt", "c.mrg", "d.md"], trees=True, keep_going=True)
     faults = []
     batches = list(Reader(reading, ENGLISH, faults.append))
     serials = {x.serial + i: name for x in batches for i, name in enumerate(x.ids)}

@@ -58,6 +58,14 @@ def test_named_encoding(save, line, codec):
     assert list(read_lines(save(line.encode(codec)), encoding=codec)) == [line]
 
 
+@pytest.mark.parametrize("size", [1, 2, 7, 4096])
+@pytest.mark.parametrize("named", [None, "cp1252"])
+@pytest.mark.parametrize("codec", ["utf-8", "cp1252", "utf-16"])
+@pytest.mark.parametrize("text", ["It’s “cold”.\r\n", "It costs £5.", "Quite naïve", "At the café"])
+def test_utf_8_utf_16_and_windows_1252_are_told_apart(save, text, codec, named, size):
+    assert "".join(read_text(save(text.encode(codec)), encoding=named, size=size)) == text
+
+
 @pytest.mark.parametrize(
     "content", [b"", codecs.BOM_UTF8, gzip.compress(b"", mtime=0), bz2.compress(b"")]
 )
@@ -75,8 +83,10 @@ def test_joined_archives_and_padding(save, size, pack):
 @pytest.mark.parametrize(
     ("content", "encoding", "good", "message"),
     [
-        (b"a\r\nb\rcaf\xe9 c\n", None, ["a", "b"], "line 3: byte 0xe9 .*--encoding"),
-        (b"a\n\xe2\x82", None, ["a"], "line 2: byte 0xe2"),
+        ("é\r\nü\r".encode() + b"caf\xe9 c\n", None, ["é", "ü"], "line 3: byte 0xe9 .*--encoding"),
+        ("é…\n€".encode()[:-1], None, ["é…"], "line 2: byte 0xe2"),
+        ("Привет, как дела?".encode("cp1251"), None, [], "the text is neither .*windows-1251"),
+        ("I don’t know “why”.".encode("gbk"), None, [], "the text is neither .*gb18030"),
         (b"a\n\x81\n", "cp1252", ["a"], "line 2: byte 0x81 is not valid cp1252"),
         ("猫\n".encode("shift_jis") + b"\x81\n", "shift_jis", ["猫"], "line 2: byte 0x81"),
         (
@@ -119,7 +129,7 @@ def test_faults_follow_the_good_lines(save, content, encoding, good, message):
 
 def test_line_of_a_fault_when_reads_split_line_ends(save):
     with pytest.raises(InputError, match="line 4:"):
-        list(read_text(save(b"a longer line\r\n\r\nb\r\n\xff"), size=1))
+        list(read_text(save(b"a longer line\r\n\r\nb\r\n\0"), size=1))
 
 
 def test_nul_is_read_when_the_encoding_is_named(save):
@@ -195,8 +205,19 @@ def test_keeping_crlf_moves_no_character(pieces):
     assert "".join(block.text for block in blocks) == text + "\n" * text.endswith("a")
 
 
-def test_a_folder_is_listed_by_name_without_hidden_files(tmp_path):
-    for name in ("b.txt", "a/z.txt", "a.txt", ".hidden", ".git/config"):
+def test_a_folder_is_listed_by_name_without_stray_files(tmp_path):
+    for name in (
+        "b.txt",
+        "a/z.txt",
+        "a.txt",
+        ".hidden",
+        ".git/config",
+        "~$a.docx",
+        "b.txt~",
+        "Thumbs.db",
+        "__MACOSX/b.txt",
+        "b.bak",
+    ):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
     found = files.files_under(str(tmp_path))

@@ -160,7 +160,7 @@ def test_svg_is_one_image_and_latex_one_document():
 
 
 def test_the_pictures_before_a_fault_are_a_whole_file():
-    result = call("--format svg", b"Owls hoot.\n\xff\n")
+    result = call("--format svg", b"Owls hoot.\n\0\n")
     assert result.exit_code == 1
     assert "Owls" in ElementTree.fromstring(result.stdout).itertext()
 

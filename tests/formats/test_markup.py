@@ -184,7 +184,7 @@ def test_documents_do_not_affect_each_other(markup):
 
 def test_batches_of_one_document():
     whole = split([MARKDOWN], "markdown")
-    batches = list(split_in_parts(without_markup(MARKDOWN, "markdown"), ENGLISH, 40))
+    batches = [x for x, _ in split_in_parts(without_markup(MARKDOWN, "markdown"), ENGLISH, 40)]
     assert len(batches) > 3
     assert [sentence for batch in batches for sentence in words(batch)] == words(whole)
     assert [x for b in batches for x in b.source_offsets.tolist()] == whole.source_offsets.tolist()

@@ -155,9 +155,9 @@ def test_encodings(save):
     wanted = ["(TOP (NP (NN café)))"]
     for content in (text.encode("utf-16"), gzip.compress(text.encode("utf-8-sig"))):
         assert read(save(content)) == wanted
-    assert read(save(text.encode("cp1252")), encoding="cp1252") == wanted
+    assert read(save(text.encode("cp1252"))) == wanted
     with pytest.raises(InputError, match=r"line 2.*--encoding"):
-        read(save(text.encode("cp1252")), skip_malformed=True)
+        read(save(b"\xef\xbb\xbf" + text.encode("cp1252")), skip_malformed=True)
 
 
 def test_folders(tmp_path):
@@ -178,7 +178,7 @@ def test_folders(tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_bytes(content)
     assert [tree.text for tree in read_trees(tmp_path)] == ["a", "b", "c"]
-    (tmp_path / "e.txt").write_bytes(b"(NP (NN caf\xe9))")
+    (tmp_path / "e.txt").write_bytes(b"\xef\xbb\xbf(NP (NN caf\xe9))")
     with pytest.raises(InputError, match=r"e\.txt, line 1"):
         read_trees(tmp_path)
 

@@ -73,13 +73,13 @@ def test_binary_vectors_are_named(content, encoding, tmp_path):
 
 
 def test_the_run_s_encoding_is_that_of_its_vectors(tmp_path):
-    (tmp_path / "vectors").write_text("2 2\ncafé 1 2\nthé 3 4\n", encoding="cp1252")
+    (tmp_path / "vectors").write_text("2 2\nкофе 1 2\nмолоко 3 4\n", encoding="cp1251")
     options = {"vectors": tmp_path / "vectors", "passes": 1, "threads": 1}
     trees = [Tree.from_string("(S (V Go))")]
-    with pytest.raises(InputError, match=r"line 2: .* --encoding"):
+    with pytest.raises(InputError, match="--encoding"):
         fastrnn.train(trees, **options)
-    model = fastrnn.train(trees, encoding="cp1252", **options)._pipeline.model
-    assert {"café", "thé"} < set(model.strings("words"))
+    model = fastrnn.train(trees, encoding="cp1251", **options)._pipeline.model
+    assert {"кофе", "молоко"} < set(model.strings("words"))
 
 
 def test_only_the_first_and_the_wanted_vectors_are_read(tmp_path):

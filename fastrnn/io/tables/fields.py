@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import repeat
+from typing import Any, NamedTuple
 
 from fastrnn.errors import InputError
 from fastrnn.io.documents import Document
@@ -25,35 +28,75 @@ def _index(wanted: str, names: Sequence[str], option: str) -> int:
     raise InputError(f"{fault} {wanted!r}; the fields are {listed}; choose one with {option}")
 
 
+class Columns(NamedTuple):
+    """The indices of the fields that are read."""
+
+    text: int
+    id: int | None
+    kept: list[int]
+
+
+@dataclass
 class Table:
     """What the readers of tables share: the file, the fields to read, and a count of the rows.
 
     `on_error` is called with the fault of each bad row. It may raise it.
     """
 
-    def __init__(
+    path: str
+    on_error: Callable[[InputError], object]
+    text_field: str = "text"
+    id_field: str | None = None
+    keep: Sequence[str] = ()
+    rows: int = 0  # so far, leaving out empty ones
+
+    @property
+    def name(self) -> str:
+        return display_name(self.path)
+
+    @property
+    def reads_nested_fields(self) -> bool:
+        return "." in "".join(self._wanted())
+
+    def is_parent(self, name: str) -> bool:
+        """Whether a field that is read lies inside this one, as review.body does in review."""
+        return any(each.casefold().startswith(f"{name.casefold()}.") for each in self._wanted())
+
+    def _wanted(self) -> tuple[str, ...]:
+        return self.text_field, self.id_field or "", *self.keep
+
+    def columns(self, names: Sequence[str]) -> Columns:
+        """Find the fields among some names. The id may be missing, unless it was asked for."""
+        has_id = self.id_field is not None or matches("id", names)
+        return Columns(
+            _index(self.text_field, names, "--text-field"),
+            _index(self.id_field or "id", names, "--id-field") if has_id else None,
+            [_index(name, names, "--keep") for name in self.keep],
+        )
+
+    def documents(
         self,
-        path: str,
-        text_field: str | None,
-        id_field: str | None,
-        on_error: Callable[[InputError], object],
-    ) -> None:
-        self.path, self.name, self.on_error = path, display_name(path), on_error
-        self.text_field, self.id_field = text_field or "text", id_field
-        self.rows = 0  # so far, leaving out empty ones
+        lines: Iterable[int],
+        texts: Sequence[str | None],
+        ids: Sequence[str | None] | None,
+        kept: Sequence[Sequence[object]],
+    ) -> Iterator[Document]:
+        """The next rows, from their columns. A null text is empty.
 
-    def indices(self, names: Sequence[str]) -> tuple[int, int | None]:
-        """The indices of the text and the id. The id may be missing, unless it was named."""
-        text = _index(self.text_field, names, "--text-field")
-        if self.id_field is None and not matches("id", names):
-            return text, None
-        return text, _index(self.id_field or "id", names, "--id-field")
-
-    def document(self, line: int, text: str, given_id: str | None) -> Document:
-        """The next row. Without an id of its own, it gets the file's path and its number."""
-        self.rows += 1
-        row_id = f"{self.path}:{self.rows}" if given_id is None else given_id
-        return Document(row_id, text, self.name, line)
+        A row with no id gets the file's path and its number there.
+        """
+        first, self.rows = self.rows + 1, self.rows + len(texts)
+        if ids is None or None in ids:
+            given = enumerate(ids or [None] * len(texts), first)
+            ids = [f"{self.path}:{number}" if x is None else x for number, x in given]
+        if None in texts:
+            texts = [text or "" for text in texts]
+        columns: list[Iterable[Any]] = [ids, texts, repeat(self.name), lines]
+        if kept:
+            columns.append(
+                dict(zip(self.keep, row, strict=True)) for row in zip(*kept, strict=True)
+            )
+        return map(Document, *columns)
 
     def refuse(self, line: int, cause: object) -> None:
         """Pass over the next row, which is bad."""

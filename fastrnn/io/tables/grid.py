@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import NamedTuple
 
 from fastrnn.errors import InputError
@@ -11,6 +12,8 @@ from fastrnn.io.files import decoding_fault
 from fastrnn.io.tables.fields import Table, matches
 
 MOST_TITLES = 20  # the rows that may stand above the header
+# Qualtrics puts a row of labels below the header. These pairs of a name and a label show it.
+_SURVEY_LABELS = {("ResponseId", "Response ID"), ("StartDate", "Start Date")}
 
 
 class Row(NamedTuple):
@@ -52,7 +55,7 @@ class Grid:
         self.table, self.header = table, header
         self.names = [name.strip() for name in header.cells]
         try:
-            self.text_index, self.id_index = table.indices(self.names)
+            self.columns = table.columns(self.names)
         except InputError as error:
             fault = decoding_fault("".join(self.names))
             cause = fault[1] if fault else error
@@ -61,16 +64,40 @@ class Grid:
         while not self.names[-1]:
             self.names.pop()
 
+        self.needed = max(self.columns.text, self.columns.id or 0) + 1  # cells in a row
+
     def documents(self, rows: Iterable[Row]) -> Iterator[Document]:
         """A document for each row. Empty rows, and repeats of the header, are passed over."""
-        for line, cells, fault in rows:
-            if line <= self.header.line or not (fault or self._holds_data(cells)):
-                continue
+        below = (row for row in rows if row.line > self.header.line)
+        data = (row for row in below if row.fault or self._holds_data(row.cells))
+        for line, cells, fault in self._without_labels(data) if self.table.rows == 0 else data:
             if fault := fault or self._fault(cells):
                 self.table.refuse(line, fault)
-            else:
-                given = None if self.id_index is None else cells[self.id_index]
-                yield self.table.document(line, cells[self.text_index], given)
+                continue
+            cells += [""] * (len(self.names) - len(cells))
+            text, given, kept = self.columns
+            ids = None if given is None else [cells[given]]
+            yield from self.table.documents([line], [cells[text]], ids, [[cells[i]] for i in kept])
+
+    def _without_labels(self, rows: Iterator[Row]) -> Iterator[Row]:
+        """The first rows below the header, without those that only describe the columns."""
+        first: list[Row] = []
+        try:
+            for row in islice(rows, 2):
+                first = [] if self._is_labels(row.cells) else [*first, row]
+        except InputError:
+            yield from first
+            raise
+        yield from chain(first, rows)
+
+    def _is_labels(self, cells: list[str]) -> bool:
+        """Whether this is an extra header row of an export from Qualtrics or SurveyMonkey."""
+        return any(
+            (name, cell) in _SURVEY_LABELS
+            or cell.startswith('{"ImportId":')
+            or cell == "Open-Ended Response"
+            for name, cell in zip(self.names, cells, strict=False)
+        )
 
     def _holds_data(self, cells: list[str]) -> bool:
         if len(self.names) == len(cells) == 1:  # Here, "" is a document with no text.
@@ -79,10 +106,20 @@ class Grid:
 
     def _fault(self, cells: list[str]) -> str | None:
         width = len(self.names)
-        if len(cells) <= max(self.text_index, self.id_index or 0) or "".join(cells[width:]).strip():
+        # A stray separator in the text pushes an empty last cell out of the row.
+        is_shifted = len(cells) > len(self.header.cells) and any(cells[self.columns.text + 1 :])
+        if len(cells) < self.needed or is_shifted or "".join(cells[width:]).strip():
             advice = "; quote a cell that holds the separator" * (len(cells) > width)
             count = f"{len(cells)} cell{'s' * (len(cells) > 1)}"
             header = f"the header, on line {self.header.line}, has {width}"
             return f"the row has {count} and {header}{advice}"
         fault = decoding_fault("".join(cells))
         return fault[1] if fault else None
+
+
+def read_sheet(cells: Iterable[list[str]], table: Table) -> Iterator[Iterable[Document]]:
+    """The documents of a spreadsheet's rows, in one group."""
+    rows = (Row(number, row) for number, row in enumerate(cells, 1))
+    filled = (row for row in rows if row.filled)
+    if head := list(islice(filled, MOST_TITLES + 1)):
+        yield Grid(find_header(head, table)[1], table).documents(chain(head, filled))
