@@ -129,11 +129,12 @@ class _Parser(MarkdownIt):
         ]:
             inline.at(name, partial(_with_range, rule))
         inline.after("link", "mark", partial(_with_range, partial(_pattern, _MARK, "mark")))
-        for name, formula in [
-            ("displayed", partial(_pattern, _DISPLAYED, "mark")),
-            ("formula", partial(_pattern, _INLINE, "math_inline")),
-            ("dollars", math_inline_dollar(allow_space=False, allow_digits=False)),
-        ]:
+        formulas: dict[str, _InlineRule] = {
+            "displayed": partial(_pattern, _DISPLAYED, "mark"),
+            "formula": partial(_pattern, _INLINE, "math_inline"),
+            "dollars": math_inline_dollar(allow_space=False, allow_digits=False),
+        }
+        for name, formula in formulas.items():
             inline.before("escape", name, partial(_with_range, formula))
         interrupts: RuleOptionsType = {"alt": ["paragraph", "reference", "blockquote"]}
         block.before("reference", "footnote", footnote_def, interrupts)

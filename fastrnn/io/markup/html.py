@@ -1,8 +1,8 @@
 """The text of HTML.
 
 turbohtml builds the tree that a browser would, but gives offsets only in its stream of tags and
-text. So each run of text is replaced by its number, and the tree of that outline shows which
-elements enclose each run.
+text. So the text between each two tags is replaced by a number, and the tree of that outline shows
+which elements enclose it.
 """
 
 import re
@@ -51,6 +51,9 @@ def read_html(document: str) -> PlainText:
     return page.plain_text()
 
 
+_Run = tuple[str, int, int, bool]  # the arguments of `Page.add`
+
+
 class _Context(NamedTuple):
     """What the enclosing elements make of a run of text."""
 
@@ -65,15 +68,19 @@ class Page:
 
     def __init__(self, styles: Styles) -> None:
         self._styles = styles
-        self._runs: list[tuple[str, int, int, bool]] = []
+        self._stretches: list[list[_Run]] = []  # the runs between each two tags
+        self._is_after_tag, self._part_count = True, 0
         self._outline: list[str] = []
         # For each open formatting element, its place in the outline if it hides its text.
         self._formatting: defaultdict[str, list[int | None]] = defaultdict(list)
 
     def add(self, text: str, start: int = 0, end: int = 0, code: bool = False) -> None:
         """Add the text for `start:end` of the document, or white space, which needs no range."""
-        self._write(f"{len(self._runs)} ")
-        self._runs.append((text, start, end, code))
+        if self._is_after_tag:
+            self._outline.append(f"{len(self._stretches)} ")
+            self._stretches.append([])
+        self._stretches[-1].append((text, start, end, code))
+        self._count(is_tag=False)
 
     def add_html(self, html: str, locate: Callable[[int], int] = int) -> None:
         """Add tags and text. `locate` gives the offset in the document of a position in `html`."""
@@ -93,10 +100,14 @@ class Page:
                     self._add_run(run, locate(run.start()), locate(run.end() - 1) + 1)
             opened = tag if is_start else ""
 
-    def _write(self, part: str) -> None:
-        if len(self._outline) == MAX_PARTS:
+    def _count(self, is_tag: bool) -> None:
+        self._is_after_tag, self._part_count = is_tag, self._part_count + 1
+        if self._part_count > MAX_PARTS:
             raise InputError(f"the page has over {MAX_PARTS:,} tags and runs of text; divide it")
-        self._outline.append(part)
+
+    def _write(self, tag: str) -> None:
+        self._outline.append(tag)
+        self._count(is_tag=True)
 
     def _start(self, tag: str, role: Role) -> None:
         if tag not in _FORMATTING:
@@ -134,21 +145,22 @@ class Page:
     def plain_text(self) -> PlainText:
         """The runs that a reader sees."""
         plain, block = PlainText(), 0
-        for (text, start, end, code), context in zip(self._runs, self._contexts(), strict=True):
+        for runs, context in zip(self._stretches, self._contexts(), strict=True):
             if context is None:
                 continue
             if context.block != block:
                 plain.separate(BLOCK_END)
                 block = context.block
-            if start == end:
-                plain.separate(text)
-            else:
-                plain.add(text, start, end, code=context.code or -code, raised=context.raised)
+            for text, start, end, code in runs:
+                if start == end:
+                    plain.separate(text)
+                else:
+                    plain.add(text, start, end, code=context.code or -code, raised=context.raised)
         return plain
 
     def _contexts(self) -> list[_Context | None]:
-        """The context of each run, or None where it is left out."""
-        contexts: list[_Context | None] = [None] * len(self._runs)
+        """The context of each stretch of text, or None where it is left out."""
+        contexts: list[_Context | None] = [None] * len(self._stretches)
         root = turbohtml.parse_fragment("".join(self._outline), positions=False)
         stack, block, count = [(iter(root.children), _Context(), False)], 0, 0
         while stack:
