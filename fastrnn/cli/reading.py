@@ -79,7 +79,8 @@ def read_options(*, trees: bool = False) -> Callable[[Command], Command]:
 def output_format(style: str | None, output: str | None, styles: Sequence[str]) -> str:
     """The value of --format, or else the one for the output's suffix, or else the first style."""
     suffix = os.path.splitext(output or "")[1].lower()
-    chosen = style or _OUTPUT_SUFFIXES.get(suffix, styles[0])
+    own = {f".{name}": name for name in styles}
+    chosen = style or (own | _OUTPUT_SUFFIXES).get(suffix, styles[0])
     if chosen not in styles:
         listed = ", ".join(styles)
         raise click.UsageError(f"this command writes no {suffix} files; its formats are {listed}")

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 import click
 
 from fastrnn.cli.model_options import model_option, open_pipeline, threads_option
-from fastrnn.cli.reading import corpus_run, read_options
+from fastrnn.cli.reading import corpus_run, output_format, read_options
 
 if TYPE_CHECKING:
     from fastrnn.io.sources import Reading
 
+_STYLES = ("text", "brackets", "json", "csv", "tsv")
 _STARTS_WITH_TAG = r"^(?=-[A-Z]+-(?![\w-]|\.\w))"
 
 
@@ -27,6 +28,8 @@ class _Command(click.Command):
 @click.command("search", cls=_Command)
 @click.argument("pattern")
 @read_options(trees=True)
+@click.option("--named", is_flag=True, help="PATTERN names a construction, such as passive.")
+@click.option("--lemmas", is_flag=True, help="Match words by their lemma: 'be' finds 'was'.")
 @click.option("--count", is_flag=True, help="Print only the number of matches.")
 @click.option(
     "--unique", is_flag=True, help="Take each node once, in however many ways it matches."
@@ -35,9 +38,8 @@ class _Command(click.Command):
 @click.option(
     "--format",
     "style",
-    type=click.Choice(["text", "brackets", "json", "csv"]),
-    default="text",
-    help="Default: text, each match marked in its sentence.",
+    type=click.Choice(_STYLES),
+    help="Default: by the suffix of --output, or else text, with each match in its sentence.",
 )
 @click.option("--output", "-o", metavar="FILE", help="Default: standard output.")
 @model_option
@@ -45,35 +47,58 @@ class _Command(click.Command):
 def command(
     pattern: str,
     reading: Reading,
+    named: bool,
+    lemmas: bool,
     count: bool,
     unique: bool,
     function_tags: bool,
-    style: str,
+    style: str | None,
     output: str | None,
     model: str,
     threads: int | None,
 ) -> None:
-    """Find a Tregex pattern in text or treebanks.
+    """Find a Tregex pattern, or a named construction, in text or treebanks.
 
-    For example, passives:  fastrnn search 'VP < (/^VB/ < was|were) < (VP < VBN)' essays/
+    \b
+    fastrnn search 'NP < (PP < (IN < of))' essays/
+    fastrnn search --named passive essays/
     """
     from fastrnn.io.writers.matches import BRACKETS, COLOUR, MatchWriter
     from fastrnn.syntax.grammar import PatternError
     from fastrnn.syntax.search import Searcher
     from fastrnn.syntax.unused import UnusedLabels
 
+    if named:  # The constructions are written for plain labels and for words as they are spelt.
+        pattern, unique, function_tags, lemmas = _construction(pattern), True, False, False
     try:
-        searcher = Searcher(re.sub("^ (?=-)", "", pattern))
+        searcher = Searcher(re.sub("^ (?=-)", "", pattern), lemmas=lemmas)
     except PatternError as error:
         raise click.UsageError(str(error)) from None
+    style = "count" if count else output_format(style, output, _STYLES)
     unused, parsing = UnusedLabels(searcher), reading.needs_parser
     with corpus_run(reading, output, models=[model] * parsing) as run:
-        pipeline = (
-            open_pipeline(model, False, None, function_tags=function_tags) if parsing else None
-        )
+        layers = {"function_tags": function_tags, "dependencies": lemmas}
+        pipeline = open_pipeline(model, False, None, **layers) if parsing else None
+        # A language that lacks what the pattern needs says so before anything is read.
+        if pipeline and named:
+            pipeline.language.patterns()
+        if pipeline and searcher.programs[0].needs_heads:
+            pipeline.language.head_rules()
         marks = COLOUR if run.on_screen and not os.environ.get("NO_COLOR") else BRACKETS
-        style = "count" if count else style
-        writer = MatchWriter(searcher, style, unique=unique, marks=marks, refuse=run.refuse)
-        run.write_all(writer, pipeline, threads)
-        for warning in unused.warnings(may_add_functions=parsing and not function_tags):
+        writer = MatchWriter(searcher, style, output, unique=unique, marks=marks, refuse=run.refuse)
+        run.write_all(writer, pipeline, threads, clean=named)
+        warnings = unused.warnings(may_add_functions=parsing and not function_tags)
+        for warning in () if named else warnings:
             run.bar.say(f"warning: {warning}")
+
+
+def _construction(name: str) -> str:
+    """The pattern of a named construction."""
+    from fastrnn.languages import language_named
+
+    constructions = language_named("english").patterns().constructions
+    if name not in constructions:
+        raise click.UsageError(
+            f"there is no construction {name!r}; choose from {', '.join(constructions)}"
+        )
+    return constructions[name]

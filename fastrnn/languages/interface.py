@@ -9,6 +9,8 @@ from typing import ClassVar, Protocol
 import numpy as np
 
 from fastrnn.base.arrays import Ints
+from fastrnn.errors import InputError
+from fastrnn.languages.patterns import SyntaxPatterns
 from fastrnn.text.request import joined_ranges
 from fastrnn.text.sentences import SentenceStream
 from fastrnn.text.tokenizer import Tokens
@@ -65,3 +67,10 @@ class Language(ABC):
         if len(sentences) == 1:
             return self.tokenize(sentences[0], np.array([[0, len(sentences[0])]], np.int32))
         return self.tokenize("\n".join(sentences), joined_ranges(map(len, sentences)))
+
+    def patterns(self) -> SyntaxPatterns:
+        """The patterns that define clauses, syntactic measures and constructions."""
+        raise InputError(
+            f"the model's language is {self.name!r}, which has no clauses, complexity indices, "
+            "phrase measures or named constructions; those are defined for English"
+        )

@@ -9,8 +9,15 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
+from fastrnn.languages.heads import basic_category
+
 if TYPE_CHECKING:
     from fastrnn.syntax.regexes import Regex
+
+
+def straighten(text: str) -> str:
+    """A text with a straight apostrophe in place of each curly one."""
+    return text if text.isascii() else text.replace("’", "'").replace("‘", "'").replace("ʼ", "'")
 
 
 class Capture(NamedTuple):
@@ -32,6 +39,14 @@ class Description:
     by_category: bool = False  # @
     negated: bool = False  # !
     captures: tuple[Capture, ...] = ()
+
+    def comparable(self, texts: list[str]) -> list[str]:
+        """Labels or words in the form in which this description reads them."""
+        if self.by_category:
+            texts = list(map(basic_category, texts))
+        if "'" in (self.expression.source if self.expression else "".join(self.labels)):
+            texts = list(map(straighten, texts))
+        return texts
 
 
 @dataclass(frozen=True, kw_only=True)

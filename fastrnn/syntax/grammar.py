@@ -28,6 +28,7 @@ from fastrnn.syntax.conditions import (
     Maybe,
     Not,
     Related,
+    straighten,
 )
 
 MAX_CHARACTERS = 10_000
@@ -76,6 +77,11 @@ def parse_pattern(source: str) -> Condition:
     if len(source) > MAX_CHARACTERS:
         raise PatternError(f"the pattern has more than {MAX_CHARACTERS:,} characters")
     return _PatternParser(source).pattern()
+
+
+def _one_apostrophe(matcher: str) -> str:
+    """A matcher that has a straight apostrophe takes every kind of apostrophe for that one."""
+    return straighten(matcher) if "'" in matcher else matcher
 
 
 def _all_of(parts: list[Condition]) -> Condition:
@@ -215,7 +221,7 @@ class _PatternParser:
             if self.source.startswith("|", end) and not self.at_relation(end + 1):
                 self.move_to(end + 1)
                 self.expected("a plain label after '|'; one /regular expression/ can hold the rest")
-            return replace(description, labels=tuple(labels[0].split("|")))
+            return replace(description, labels=tuple(_one_apostrophe(labels[0]).split("|")))
         if not self.at("/"):
             self.expected("a label, or a /regular expression/ as for numbers and punctuation")
         found = self.take_match(_EXPRESSION)
@@ -224,7 +230,7 @@ class _PatternParser:
         from fastrnn.syntax.regexes import Regex
 
         try:
-            return replace(description, expression=Regex(found[1]))
+            return replace(description, expression=Regex(_one_apostrophe(found[1])))
         except InputError as error:
             self.fail(f"expected a regular expression, but this is not one: {error}", start)
 

@@ -5,13 +5,15 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from functools import partial
-from math import prod
+from time import monotonic, thread_time
 
 import regex
 
 from fastrnn.errors import InputError
 
 MAX_SECONDS = 1.0  # for one expression on one word
+# Over a whole search, an expression may take this long for each word, and MAX_SECONDS more.
+SECONDS_PER_WORD = 1e-4
 MAX_REPEATS = 100_000  # `regex` writes out each repeat when it compiles
 
 # In Java these classes hold only ASCII. The upper-case letter, or \P, is the complement.
@@ -52,7 +54,11 @@ _SPECIAL = re.compile(
 # An escape, or a class that holds no other.
 _CLASS = re.compile(r"\\.|(?P<members>\[(?:\\.|[^][\\])*+\])", re.DOTALL)
 _SET_OPERATOR = re.compile(r"\\.|(?P<sign>[|~]|(?<=-)-(?=\]))", re.DOTALL)
-_COUNT = re.compile(r"\{0*([1-9]\d{0,8})")
+# A count of repeats; something that a count passes over, such as a comment; or one character.
+_PART = re.compile(
+    r"\{0*(?P<count>[1-9]\d{0,8})[,\d]*\}|(?P<ignored>\s|\(\?(?:#[^)]*|[-a-zA-Z]*)\))|\[\^?\]?|\\?.",
+    re.DOTALL,
+)
 
 
 def _translate(classes: dict[str, str], match: re.Match[str]) -> str:
@@ -82,12 +88,30 @@ def _without_set_operators(match: re.Match[str]) -> str:
     return _SET_OPERATOR.sub(lambda found: "\\" * bool(found["sign"]) + found[0], match[0])
 
 
+def _expanded_size(expression: str) -> int:
+    """About how many characters an expression has once its counted repeats are written out."""
+    sizes, last, open_classes = [0], 0, 0  # of each open group, and of the last item
+    for part in _PART.finditer(expression):
+        if part[0][0] == "[" or open_classes:
+            open_classes += (part[0][0] == "[") - (part[0] == "]")
+            last = 1
+        elif part["count"]:
+            sizes[-1] += last * (int(part["count"]) - 1)
+            last *= int(part["count"])
+        elif part[0] == "(":
+            sizes.append(0)
+        elif not part["ignored"]:
+            last = max(1, sizes.pop()) if part[0] == ")" and len(sizes) > 1 else 1
+            sizes[-1] += last
+    return sum(sizes)
+
+
 def _compile(source: str) -> regex.Pattern[str]:
     classes = _OTHER_CLASSES | ({} if source.startswith(_UNICODE_FLAG) else _ASCII_CLASSES)
     translated = _SPECIAL.sub(partial(_translate, classes), source.removeprefix(_UNICODE_FLAG))
     translated = _CLASS.sub(_without_set_operators, translated)
-    if prod(map(int, _COUNT.findall(translated))) > MAX_REPEATS:
-        raise InputError(f"its counts of repeats multiply to more than {MAX_REPEATS:,}")
+    if _expanded_size(translated) > MAX_REPEATS:
+        raise InputError(f"its repeats, written out, take more than {MAX_REPEATS:,} characters")
     try:
         # Version 1 has Java's nested classes and `&&`; (?-f) keeps it from taking "ß" for "ss".
         return regex.compile("(?-f)" + translated, regex.VERSION1)
@@ -107,13 +131,26 @@ class Regex:
 
     def __post_init__(self) -> None:
         self.compiled = _compile(self.source)
+        self._spare_seconds = MAX_SECONDS
 
     def search(self, texts: list[str]) -> list[regex.Match[str] | None]:
-        """The first match in each text."""
+        """The first match in each text. Raises `InputError` if the expression is too slow."""
+        # The limit is on this thread's CPU time, whose clock is too slow to read for each word.
+        deadline = thread_time() + self._spare_seconds + SECONDS_PER_WORD * len(texts)
+        search, next_check, matches = self.compiled.search, monotonic(), []
         try:
-            return [self.compiled.search(text, timeout=MAX_SECONDS) for text in texts]
+            for text in texts:
+                # Releasing the GIL for each word would make the threads queue for it.
+                matches.append(search(text, timeout=MAX_SECONDS, concurrent=False))
+                if monotonic() > next_check:
+                    next_check = monotonic() + MAX_SECONDS / 100
+                    if thread_time() > deadline:
+                        raise TimeoutError
         except TimeoutError:
+            self._spare_seconds = MAX_SECONDS  # The pattern is cached, and may be used again.
             raise InputError(
-                f"a regular expression of the pattern takes over {MAX_SECONDS:g} s on one word; "
+                f"the regular expression /{self.source[:60]}/ takes too long on these words; "
                 "look for a repeat inside a repeat, such as (a+)+"
             ) from None
+        self._spare_seconds = min(deadline - thread_time(), MAX_SECONDS)
+        return matches

@@ -34,15 +34,18 @@ class Matches(NamedTuple):
 
 
 class Searcher:
-    """One or more compiled patterns, which share a symbol table. It is thread-safe."""
+    """One or more compiled patterns, which share a symbol table. It is thread-safe.
 
-    def __init__(self, *patterns: str) -> None:
+    With `lemmas`, a word is matched by its lemma.
+    """
+
+    def __init__(self, *patterns: str, lemmas: bool = False) -> None:
         columns: dict[Column, int] = {}
         self.programs = [compile_program(parse_pattern(pattern), columns) for pattern in patterns]
         self.columns = list(columns)
         # If set, this is called with the labels or words that a thread meets for the first time.
         self.on_new_symbols: Observer | None = None
-        self._symbols = SymbolTable(self.columns)
+        self._symbols = SymbolTable(self.columns, lemmas)
 
     def search(self, forest: Forest, *, unique: bool) -> list[SearchResult]:
         """The result of each pattern. With `unique`, a node matches in its first way only."""
@@ -73,6 +76,13 @@ class SearchResult:
         self.too_slow: int | None = next(iter(np.flatnonzero(counts == TOO_SLOW).tolist()), None)
         counts[self.too_many] = 0
         self.counts = counts.clip(0)
+
+    def roots(self) -> Ints:
+        """For each node that matches, its tree and then `Matches`' phrase, start and end.
+
+        The shape is (4, nodes).
+        """
+        return self._roots.T[[0, 3, 4, 5]]
 
     def matches(self, at_once: int = 4096) -> Iterator[Matches]:
         """The matches in Tregex's order, up to so many at a time. Call it once."""

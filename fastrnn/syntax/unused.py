@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from fastrnn.languages.heads import basic_category
+from fastrnn.syntax.conditions import straighten
 from fastrnn.syntax.search import Searcher
 from fastrnn.syntax.symbols import FitsColumn
 
@@ -25,7 +26,8 @@ class UnusedLabels:
         self._names.update(() if are_words else texts)
         for by_category, unseen in self._unseen.items():
             if unseen:
-                unseen.difference_update([*map(basic_category, texts)] if by_category else texts)
+                seen = list(map(basic_category, texts)) if by_category else texts
+                unseen.difference_update(seen, list(map(straighten, seen)))
 
     def warnings(self, *, may_add_functions: bool) -> Iterator[str]:
         """A warning for each unused label. Of words such as `is|was`, one is enough."""

@@ -1,8 +1,6 @@
-"""`fastrnn search` and `fastrnn complexity`."""
+"""`fastrnn search`."""
 
-import csv
 import gzip
-import io
 import json
 import random
 from pathlib import Path
@@ -157,32 +155,41 @@ def test_a_tree_with_too_many_ways_is_refused_by_number():
     assert (result.exit_code, result.stdout, result.stderr.count("\n")) == (1, "", 11)
 
 
-def test_complexity_has_a_row_for_each_document():
-    Path("=empty.mrg").write_text("")
-    Path("long.mrg").write_text(BANK * 4000)
-    result = invoke("complexity", "bank.mrg", "=empty.mrg", "long.mrg")
-    short, empty, long = csv.DictReader(io.StringIO(result.stdout))
-    measures = fastrnn.complexity(fastrnn.read_trees("bank.mrg"))
-    assert list(short) == ["id", *measures] and (short["W"], short["MLS"]) == ("9", "4.5000")
-    assert (empty["id"], empty["W"], empty["MLT"]) == ("'=empty.mrg", "0", "0.0000")
-    assert (long["id"], long["W"], long["MLS"]) == ("long.mrg", "36000", "4.5000")
-    assert records(invoke("complexity", "bank.mrg", "--format", "json").stdout) == [
-        {"id": "bank.mrg", **measures}
-    ]
+def test_a_named_construction_is_found_once_whatever_the_labels_carry():
+    assert (
+        search("--named", "passive", "bank.mrg") == "bank.mrg:1: The old red van [[was towed]] .\n"
+    )
+    result = invoke("search", "--named", "passiv", "bank.mrg")
+    assert result.exit_code == 2 and "choose from passive, passive-agent" in result.stderr
 
 
-def test_complexity_of_rows_is_that_of_their_texts():
-    texts = ["We ran and they hid. Why?", "", "Go home."]
-    Path("rows.csv").write_text("id,text\n" + "".join(f"00{n},{x}\n" for n, x in enumerate(texts)))
-    parser = fastrnn.load(TINY[1])
-    found = records(invoke("complexity", "rows.csv", "--format", "json", *TINY).stdout)
-    for number, (record, text) in enumerate(zip(found, texts, strict=True)):
-        assert record.pop("id") == f"00{number}"
-        assert record == pytest.approx(fastrnn.complexity(parser.parse_text(text)), abs=1e-4)
+def test_lemmas_need_trees_that_have_them():
+    result = invoke("search", "--lemmas", "VBD < be", "bank.mrg")
+    assert result.exit_code == 1 and "these trees have no lemmas" in result.stderr
 
 
-def test_a_document_that_a_fault_cuts_short_gets_no_row():
-    Path("bad.mrg").write_text(BANK + "(TOP (S (NN)))\n")
-    result = invoke("complexity", "bank.mrg", "bad.mrg")
-    assert result.exit_code == 1 and "bad.mrg, line 5" in result.stderr
-    assert [line.split(",")[0] for line in result.stdout.splitlines()] == ["id", "bank.mrg"]
+def test_a_straight_apostrophe_finds_a_curly_one_without_a_warning():
+    assert search("RB < n't", "--count", "--input", "trees", stdin="(S (RB n’t))") == "1\n"
+
+
+def test_the_suffix_of_the_output_chooses_the_format():
+    for name in ("a.csv", "a.TSV", "a.jsonl", "a.mrg", "a.txt"):
+        search("VBZ", "bank.mrg", "-o", name)
+    assert Path("a.csv").read_text("utf-8") == "\ufeff" + search(
+        "VBZ", "bank.mrg", "--format", "csv"
+    )
+    assert Path("a.TSV").read_text("utf-8").endswith("\tworks\t\n")
+    assert records(Path("a.jsonl").read_text())[0]["text"] == "works"
+    assert Path("a.mrg").read_text() == "(VBZ works)\n"
+    assert Path("a.txt").read_text() == search("VBZ", "bank.mrg")
+    result = invoke("search", "VBZ", "bank.mrg", "-o", "a.xlsx")
+    assert result.exit_code and "no .xlsx files" in result.stderr and not Path("a.xlsx").exists()
+
+
+def test_a_very_long_sentence_is_not_repeated_for_each_match():
+    Path("long.mrg").write_text(f"(S{''.join(f' (NN w{n})' for n in range(300))})")
+    first, middle, last = records(search("w0|w100|w299", "long.mrg", "--format", "json"))
+    assert middle["before"].split() == [f"w{n}" for n in range(75, 100)]
+    assert middle["after"].split() == [f"w{n}" for n in range(101, 126)]
+    assert first["before"] == last["after"] == ""
+    assert len(search("S < NN", "--input", "trees", "--unique", stdin=WIDE).split()) == 201

@@ -1,3 +1,5 @@
+import itertools
+
 import pytest
 
 from fastrnn import InputError, Pattern, Tree
@@ -22,7 +24,9 @@ from fastrnn.syntax.grammar import parse_pattern
         ("S < /V", 5, "a '/' to close"),
         ("S < /[V/", 5, "not one: unterminated"),
         ("/(?R)/", 1, "cannot call itself"),
-        ("/(a{1000}){1000}/", 1, "multiply to more than"),
+        ("/(a{1000}){1000}/", 1, "written out, take more than"),
+        (r"/((a{1000})[)]\)){1000}/", 1, "written out, take more than"),
+        ("/(?x)(a{1000}) (?#c){1000}/", 1, "written out, take more than"),
         ("/" + "(" * 2000 + ")" * 2000 + "/", 1, "nested too deeply"),
         ("/(V)/#2%x", 6, "at most 1"),
         ("/(V)/#1", 6, "a variable"),
@@ -88,6 +92,7 @@ def test_spellings_of_one_pattern(one, other):
         (r"^\p{javaUpperCase}\p{IsLl}$", "Éa", True),
         (r"^\p{XDigit}\0101\H$", "fAx", True),
         (r"^[a||b][.~~][+--]$", "|~,", True),
+        (r"^(a{20}|b{20,30}|[cd]{20}|(ef){20}|g{20})$", "g" * 20, True),
         (r"^(a||b)\[~~]$", "b[~~]", True),
     ],
 )
@@ -99,3 +104,13 @@ def test_a_regular_expression_that_would_not_end_is_refused(monkeypatch):
     monkeypatch.setattr(regexes, "MAX_SECONDS", 0.02)
     with pytest.raises(InputError, match="a repeat inside a repeat"):
         Tree.from_string(f"(X {'a' * 80}b)").find("/^(a|aa)+$/")
+
+
+def test_a_regular_expression_is_limited_over_the_whole_search(monkeypatch):
+    """Each word takes a tenth of the limit for one word, and comes in a batch of its own."""
+    clock = itertools.count(step=regexes.MAX_SECONDS / 10)
+    monkeypatch.setattr(regexes, "thread_time", clock.__next__)
+    pattern = Pattern("/^slow+/")
+    with pytest.raises(InputError, match=r"/\^slow\+/ takes too long"):
+        for number in range(20):
+            Tree.from_string(f"(X w{number})").find(pattern)

@@ -1,10 +1,14 @@
 import itertools
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from fastrnn import InputError, Pattern, Tree
+from fastrnn.syntax.search import Searcher
+from fastrnn.tree import forest_of
 
 TREE = Tree.from_string(
     "(TOP (S (NP-SBJ (DT The) (JJ old) (JJ grey) (NN mill)) (VP (VBD was) (VP (VBN sold)"
@@ -74,3 +78,33 @@ def test_a_pattern_is_pickled_and_shared_between_threads():
     pattern = pickle.loads(pickle.dumps(Pattern("/^N/ < (__ < /^m/)")))
     with ThreadPoolExecutor(3) as pool:
         assert list(pool.map(texts, [pattern] * 9)) == [["The old grey mill"]] * 9
+
+
+@pytest.mark.parametrize(
+    ("pattern", "found"),
+    [
+        ("n't", ["n't", "n’t"]),
+        ("/^n't/", ["n't", "n’t"]),
+        ("/(?i)^(n't|is)$/", ["n't", "n’t", "N’T", "IS"]),
+        ("n't|’s", ["n't", "n’t", "'s"]),
+        ("n’t", ["n’t"]),
+        ("/’/", ["n’t", "N’T"]),
+    ],
+)
+def test_a_straight_apostrophe_matches_a_curly_one(pattern, found):
+    assert texts(pattern, Tree.from_string("(X (A n't) (A n’t) (A N’T) (A 's) (A IS))")) == found
+
+
+def test_words_can_be_matched_by_their_lemmas():
+    forest = forest_of([Tree.from_string("(S (NNS Saws) (VBD saw) (NN saw) (VBD was))")])
+    rules = np.arange(4, dtype=np.int32) + len(forest.names)
+    names = [*forest.names, "l:1:", "=see", "k:0:", "=be"]
+
+    def starts(pattern, forest):
+        return Searcher(pattern, lemmas=True).search(forest, unique=True)[0].roots()[2].tolist()
+
+    with_lemmas = replace(forest, names=names, lemma_rules=rules)
+    assert starts("saw", with_lemmas) == [0, 2]
+    assert starts("VBD < see|be", with_lemmas) == [1, 3]
+    with pytest.raises(InputError, match="these trees have no lemmas"):
+        starts("saw", forest)

@@ -7,7 +7,7 @@ import pytest
 from support.pattern_twin import listed
 
 import fastrnn
-from fastrnn.syntax.measures import STRUCTURES, count_structures
+from fastrnn.syntax.measures import Measures
 from fastrnn.syntax.search import Searcher
 from fastrnn.tree import forest_of
 
@@ -55,10 +55,17 @@ def test_heads_are_those_of_collins_head_finder(shared, trees):
             assert word is None or phrase.head_word.start == word
 
 
-def test_counts_are_those_of_l2sca(shared):
+def test_counts_are_those_of_l2sca_but_where_the_manual_lists_a_difference(shared):
     rows = list(csv.DictReader(lines_of(shared, "complexity.tsv"), delimiter="\t"))
-    expected = [[int(row[name]) for name in STRUCTURES] for row in rows]
     trees = list(map(fastrnn.Tree.from_string, lines_of(shared, "complexity.mrg")))
-    assert count_structures(forest_of(trees)).tolist() == expected
-    totals = fastrnn.complexity(trees)
-    assert [totals[name] for name in STRUCTURES] == list(map(sum, zip(*expected, strict=True)))
+    measures = Measures(["l2sca"], {}, "english")
+    totals = measures.count(forest_of(trees)).totals.tolist()
+    for tree, row, counts in zip(trees, rows, totals, strict=True):
+        differ = {x for x in list(row)[1:] if counts[measures.totals[x]] != int(row[x])}
+        if differ and counts[measures.totals["W"]]:
+            allowed = {
+                "W": not all(map(str.isalnum, tree.leaves())),
+                "C": tree.find("VP <# VB"),
+                "CT": counts[measures.totals["T"]] > 1,
+            }
+            assert all(map(allowed.get, differ)), (differ, str(tree))

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import csv
-import io
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -13,18 +11,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastrnn.base.arrays import Ints, bounds_of, runs
-from fastrnn.base.escaping import csv_cell
 from fastrnn.errors import InputError
 from fastrnn.forest.forest import Forest
 from fastrnn.io.documents import ParsedBatch
 from fastrnn.io.writers._cells import Cells, fields, json_strings, numerals, rows
 from fastrnn.io.writers.interface import Writer
 from fastrnn.io.writers.records import document_offsets, json_cells, json_id, json_objects
+from fastrnn.io.writers.tables import header, table_lines
 from fastrnn.syntax.search import TOO_MUCH_WORK, Matches, Searcher, SearchResult, too_many_ways
 
 BRACKETS, COLOUR = (b"[[", b"]]"), (b"\x1b[1;31m", b"\x1b[0m")
-_CHARACTERS_AT_ONCE = 1 << 22
+CHARACTERS_AT_ONCE = 1 << 22
 _MAX_REFUSALS = 10
+# A longer sentence, such as text with no punctuation, is not repeated whole for each match.
+_LONGEST_WHOLE_SENTENCE, _CONTEXT_TOKENS = 200, 25
 _CSV_COLUMNS = "id sentence label start end start_char end_char before text after"
 
 
@@ -55,8 +55,11 @@ class _Nodes:
         """The ranges of the forest's text that lie before each in its sentence, in it and after."""
         offsets, bounds = self.forest.offsets, self.forest.token_bounds
         inside = self.ranges(offsets)
-        before = _pairs(offsets[bounds[self.trees], 0], inside[:, 0])
-        return before, inside, _pairs(inside[:, 1], offsets[bounds[self.trees + 1] - 1, 1])
+        firsts, ends = bounds[self.trees], bounds[self.trees + 1]
+        reach = np.where(ends - firsts > _LONGEST_WHOLE_SENTENCE, _CONTEXT_TOKENS, ends - firsts)
+        lasts = np.minimum(firsts + self.ends + reach, ends) - 1
+        before = _pairs(offsets[np.maximum(self.first_tokens - reach, firsts), 0], inside[:, 0])
+        return before, inside, _pairs(inside[:, 1], offsets[lasts, 1])
 
     def subtrees(self) -> Forest:
         """A tree for each node, with only the columns that are needed to print brackets."""
@@ -83,18 +86,16 @@ def _pairs(starts: NDArray[Any], ends: NDArray[Any]) -> NDArray[Any]:
     return np.stack([starts, ends], axis=1)
 
 
-def csv_lines(table: Iterable[Iterable[object]]) -> bytes:
-    """Rows as CSV. Text that a spreadsheet would run as a formula is escaped."""
-    lines = io.StringIO()
-    csv.writer(lines, lineterminator="\n").writerows(
-        [csv_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in table
-    )
-    return lines.getvalue().encode(errors="backslashreplace")
+def excerpts(text: str, ranges: Ints) -> list[str]:
+    """Some ranges of a text, of shape (ranges, 2), each as one line with no space around it."""
+    lines = rows(fields(text, ranges), b"\n").tobytes().decode()
+    return [line.strip() for line in lines.split("\n")[:-1]]
 
 
 class MatchWriter(Writer[tuple[ParsedBatch, SearchResult]]):
     """Searches each batch, and prints its matches. The style "count" prints only their number.
 
+    `path` is where the output goes, or None for standard output.
     `marks` stand around a match in a concordance. `refuse` is told of each tree that is left out.
     """
 
@@ -102,6 +103,7 @@ class MatchWriter(Writer[tuple[ParsedBatch, SearchResult]]):
         self,
         searcher: Searcher,
         style: str,
+        path: str | None,
         *,
         unique: bool,
         marks: tuple[bytes, bytes],
@@ -109,13 +111,12 @@ class MatchWriter(Writer[tuple[ParsedBatch, SearchResult]]):
     ) -> None:
         self.searcher, self.style, self.unique, self.marks = searcher, style, unique, marks
         self.names, self.refuse = searcher.programs[0].names, refuse
+        self.path, own = path, _CSV_COLUMNS.split()
+        self.columns = own + [f"{x} (node)" if x in own else x for x in self.names]
         self.total = self.refused = 0
 
     def head(self) -> bytes:
-        if self.style != "csv":
-            return b""
-        columns = _CSV_COLUMNS.split()
-        return csv_lines([columns + [f"{x} (node)" if x in columns else x for x in self.names]])
+        return header(self.columns, self.style, self.path)
 
     def render(self, batch: ParsedBatch) -> tuple[ParsedBatch, SearchResult]:
         batch = replace(batch, forest=batch.forest.with_full_labels())
@@ -139,8 +140,8 @@ class MatchWriter(Writer[tuple[ParsedBatch, SearchResult]]):
         if self.style == "count":
             return
         longest = int(np.diff(batch.forest.ranges).max(initial=0)) + 200
-        at_once = max(1, _CHARACTERS_AT_ONCE // (longest * (1 + len(self.names))))
-        formats = {"text": self._text, "json": self._json, "csv": self._csv}
+        at_once = max(1, CHARACTERS_AT_ONCE // (longest * (1 + len(self.names))))
+        formats = {"text": self._text, "json": self._json, "csv": self._table, "tsv": self._table}
         for matches in result.matches(at_once):
             nodes = [_Nodes(batch.forest, matches, x) for x in range(1 + len(self.names))]
             if self.style == "brackets":
@@ -197,13 +198,8 @@ class MatchWriter(Writer[tuple[ParsedBatch, SearchResult]]):
         }
         return rows(json_objects(record), b"\n").tobytes()
 
-    def _csv(self, batch: ParsedBatch, node: _Nodes, *named: _Nodes) -> bytes:
+    def _table(self, batch: ParsedBatch, node: _Nodes, *named: _Nodes) -> bytes:
         forest = batch.forest
-
-        def texts(ranges: Ints) -> list[str]:
-            lines = rows(fields(forest.text, ranges), b"\n").tobytes().decode()
-            return [line.strip() for line in lines.split("\n")[:-1]]
-
         columns = [
             [batch.ids[x] for x in batch.documents()[node.trees].tolist()],
             batch.sentences()[node.trees].tolist(),
@@ -211,7 +207,7 @@ class MatchWriter(Writer[tuple[ParsedBatch, SearchResult]]):
             node.starts.tolist(),
             node.ends.tolist(),
             *node.ranges(document_offsets(forest)).T.tolist(),
-            *map(texts, node.in_context()),
-            *(texts(x.ranges(forest.offsets) * x.bound[:, None]) for x in named),
+            *(excerpts(forest.text, ranges) for ranges in node.in_context()),
+            *(excerpts(forest.text, x.ranges(forest.offsets) * x.bound[:, None]) for x in named),
         ]
-        return csv_lines(zip(*columns, strict=True))
+        return table_lines(dict(zip(self.columns, columns, strict=True)), self.style)

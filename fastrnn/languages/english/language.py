@@ -5,6 +5,7 @@ from __future__ import annotations
 from fastrnn.base.arrays import Ints
 from fastrnn.languages.english.tokenizer import tokenize
 from fastrnn.languages.interface import HeadRules, Language
+from fastrnn.languages.patterns import SyntaxPatterns
 from fastrnn.text.tokenizer import Tokens
 
 
@@ -27,3 +28,8 @@ class English(Language):
         from fastrnn.languages import heads
 
         return heads
+
+    def patterns(self) -> SyntaxPatterns:
+        from fastrnn.languages.english.patterns import PATTERNS
+
+        return PATTERNS
