@@ -109,19 +109,42 @@ def ordered_map(function: Callable[[T], R], items: Iterable[T], threads: int) ->
 
 def streamed_map(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
     """Like `ordered_map`, but a thread of its own reads `items`, so no result waits for input."""
-    pending: queue.Queue[Future[R] | BaseException | None] = queue.Queue(2 * threads)
+    pending: queue.Queue[Future[R] | None] = queue.Queue(2 * threads)
+    fault: BaseException | None = None
 
     def read() -> None:
+        nonlocal fault
         try:
             for item in items:
-                pending.put(pool.submit(function, item))
-            pending.put(None)
+                with _starting_threads():
+                    pending.put(pool.submit(function, item))
+        except MemoryError as error:
+            fault = error.with_traceback(None)  # Its frames hold what filled the memory.
         except BaseException as error:
-            pending.put(error)
+            fault = error
+        with suppress(MemoryError):
+            pending.put(None)
 
     with pool_of(threads) as pool:
-        threading.Thread(target=read, daemon=True).start()
-        while (work := pending.get()) is not None:
-            if isinstance(work, BaseException):
-                raise work
+        reader = threading.Thread(target=read, daemon=True)
+        with _starting_threads():
+            reader.start()
+        # The waits are short, so that neither a signal nor the reader's death can be missed.
+        while reader.is_alive() or not pending.empty():
+            try:
+                work = pending.get(timeout=0.5)
+            except queue.Empty:
+                continue
+            if work is None:
+                break
             yield work.result()
+    if fault:
+        raise fault
+
+
+@contextmanager
+def _starting_threads() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        raise MemoryError("there is no room for another thread") from error
