@@ -50,7 +50,8 @@ def _documents(texts: Iterable[str], markup: str | None) -> Iterator[Document]:
     for index, text in enumerate(texts):
         if not isinstance(text, str):
             raise InputError(f"document {index}: expected a string, not {type(text).__name__}")
-        yield Document("", text, f"document {index}").marked_up(markup)
+        document = Document("", text, f"document {index}")
+        yield document.marked_up(markup) if markup else document
 
 
 def _by_document(parsed: Iterable[tuple[ParsedBatch, list[Tree]]]) -> Iterator[list[Tree]]:

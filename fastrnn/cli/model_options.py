@@ -47,12 +47,11 @@ class GroupedCommand(click.Command):
     """A command whose help lists the everyday options above those for research."""
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        options = [param for param in self.get_params(ctx) if isinstance(param, click.Option)]
         for title, is_research in (("Options", False), ("Research options", True)):
-            options = [
-                x for x in self.get_params(ctx) if (x.name in _RESEARCH_OPTIONS) == is_research
-            ]
+            group = [x for x in options if (x.name in _RESEARCH_OPTIONS) == is_research]
             with formatter.section(title):
-                formatter.write_dl(list(filter(None, (x.get_help_record(ctx) for x in options))))
+                formatter.write_dl(list(filter(None, (x.get_help_record(ctx) for x in group))))
 
 
 def search_options(command: F) -> F:

@@ -28,8 +28,8 @@ Command = Callable[..., Any]
 
 _MODES = ["lines", "text", "tokens", "tagged", "jsonl", "csv", "parquet"]
 _ABOUT_MODES = (
-    "lines has a sentence on each line, text is running text, tokens has spaces between tokens, "
-    "and tagged has word/TAG. In a table, each row is a document. Default: by suffix and content."
+    "Read one sentence on each line, running text, tokens between spaces, word/TAG, or a table "
+    "with a document in each row. Default: by each file's suffix and content."
 )
 _OPTIONS = (
     click.option("--text-field", metavar="NAME", help="The text's field in a row. Default: text."),

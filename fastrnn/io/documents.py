@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from fastrnn.io.markup.plain import PlainText
 
 Parse = Callable[[Request], Forest]  # It may return n-best lists.
+NO_FIELDS: Mapping[str, Any] = MappingProxyType({})
 
 
 class Document(NamedTuple):
@@ -36,7 +37,7 @@ class Document(NamedTuple):
     text: str
     file: str
     line: int = 0  # from 1 for a row, and 0 for a whole file
-    fields: Mapping[str, Any] = MappingProxyType({})  # those of a row that are to be kept
+    fields: Mapping[str, Any] = NO_FIELDS  # those of a row that are to be kept
     prose: PlainText | None = None  # the text without its markup, if it has any
 
     @property
@@ -44,10 +45,10 @@ class Document(NamedTuple):
         """The name of the document in messages."""
         return f"{self.file}, line {self.line}" if self.line else self.file
 
-    def marked_up(self, markup: str | None) -> Document:
+    def marked_up(self, markup: str) -> Document:
         """The same document, read as Markdown or HTML."""
         try:
-            return self._replace(prose=without_markup(self.text, markup)) if markup else self
+            return self._replace(prose=without_markup(self.text, markup))
         except InputError as error:
             raise InputError(f"{self.place}: {error}") from None
 

@@ -152,9 +152,11 @@ def read_bytes(
 
 def decoding_fault(text: str, encoding: str = "in the file's encoding") -> tuple[int, str] | None:
     """The index of the first byte that did not decode in leniently read text, and a message."""
-    with suppress(UnicodeEncodeError):  # Encoding is quicker than searching.
-        if text.isascii() or text.encode():
-            return None
+    if text.isascii():
+        return None
+    with suppress(UnicodeEncodeError):
+        text.encode()  # This is quicker than the search.
+        return None
     if not (found := re.search("[\udc80-\udcff]", text)):
         return None
     return found.start(), (

@@ -34,7 +34,8 @@ def sniff(start: str, text_field: str) -> str | None:
     line = start.lstrip().partition("\n")[0]
     if line.startswith("{"):
         keys = _keys(line)
-        if keys >= {"sentence", "tokens"} and text_field.casefold() not in keys:
+        is_record = "tokens" in keys and re.search(r'"sentence": ?\d', line)
+        if is_record and text_field.casefold() not in keys:
             return "parsed"
         if text_field.casefold().partition(".")[0] in keys:
             return "jsonl"

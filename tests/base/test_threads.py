@@ -7,7 +7,7 @@ import pytest
 from support.paths import STORED
 
 from fastrnn.base.forks import without_fork
-from fastrnn.base.threads import _quotas
+from fastrnn.base.threads import _quotas, streamed_map
 
 TINY = str(STORED / "chart-1.safetensors")
 forks = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
@@ -72,3 +72,14 @@ else:
         print("forked" in str(error), len(list(parser.parse_many(["Go"], threads=2))))
 """
     assert subprocess.check_output([sys.executable, "-c", script], timeout=60) == b"True 1\n99\n"
+
+
+def test_results_come_before_the_reader_s_lack_of_memory():
+    def items():
+        yield from range(20)
+        raise MemoryError
+
+    results = []
+    with pytest.raises(MemoryError):
+        results.extend(streamed_map(str, items(), 2))
+    assert results == [str(number) for number in range(20)]

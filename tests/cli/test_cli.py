@@ -129,6 +129,11 @@ def test_train_info_and_eval_with_no_treebank():
     assert json.loads(invoke("eval", "gold.mrg", "--json").stdout)["f1"] == 100
 
 
+def test_help_lists_everyday_options_first():
+    everyday, research = invoke("parse", "--help").stdout.split("Research options:")
+    assert "--format" in everyday and "--nudge" in research and "--nudge" not in everyday
+
+
 def test_the_command_offers_every_recipe():
     assert f"[{'|'.join(RECIPES)}]" in invoke("train", "--help").stdout
 

@@ -94,9 +94,16 @@ def test_a_signal_leaves_the_older_output_and_the_finished_part(stop):
     assert Path("out").read_text() == "older" and partial.read_text().startswith("(TOP")
 
 
-@pytest.mark.parametrize(("mode", "rows"), [("jsonl", '{"text": "Go"}\n'), ("csv", "text\nGo\n")])
-def test_a_row_from_a_pipe_is_answered_at_once(mode, rows):
-    with subprocess.Popen([*PARSE, "--input", mode], **PIPES) as process:
+@pytest.mark.parametrize(
+    ("options", "rows"),
+    [
+        ([], '{"text": "Go"}\n\n'),
+        (["--input", "csv"], "id,text\n1,Go\n"),
+        ([], "1\tGo" + "\t_" * 8 + "\n\n"),
+    ],
+)
+def test_a_row_from_a_pipe_is_answered_at_once(options, rows):
+    with subprocess.Popen([*PARSE, *options], **PIPES) as process:
         process.stdin.write(rows.encode())
         process.stdin.flush()
         assert b" Go)" in process.stdout.readline()
@@ -105,6 +112,13 @@ def test_a_row_from_a_pipe_is_answered_at_once(mode, rows):
 @pytest.mark.skipif("asan" in os.environ.get("LD_PRELOAD", ""), reason="ASan maps terabytes")
 def test_blas_does_not_spin_when_memory_is_short():
     result = shell("a --exact", "ulimit -v 300000;")
+    assert (result.returncode, result.stderr) == (1, "Error: out of memory\n")
+
+
+@pytest.mark.skipif("asan" in os.environ.get("LD_PRELOAD", ""), reason="ASan maps terabytes")
+def test_a_row_that_fills_the_memory_ends_the_run():
+    Path("rows.jsonl").write_text('{"text": "Go."}\n{"text": [' + "{}," * 15_000_000 + "0]}\n")
+    result = shell("rows.jsonl --threads 1", "ulimit -v 600000;")
     assert (result.returncode, result.stderr) == (1, "Error: out of memory\n")
 
 

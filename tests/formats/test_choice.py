@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from support.cli import invoke, output_of
+from support.office import excel_file, pdf_file, sheet_xml, text_at, word_file
 from support.paths import STORED
 from support.sentences import ENGLISH
 
@@ -91,6 +92,7 @@ def test_the_suffix_gives_the_format(name, content, options):
         ("(A) Stir it (twice).\n", None),
         ("(APPLAUSE)\nThank you.\n", None),
         ('{"colour": 3}\n', None),
+        ('{"sentence": "Go.", "tokens": ["Go", "."]}\n', None),
         ("{Laughter} Well.\n", None),
         ("1\tHerons wade.\n", None),
     ],
@@ -258,3 +260,22 @@ def test_a_batch_has_the_kept_fields_and_shows_which_documents_are_blank():
         batches(save("a.txt", "Go."), keep=["age"])
     assert list(batches(save("a.html", "<pre>x</pre>"))[0].has_text) == [True]
     assert not batches(save("a.mrg", TREES))[0].from_text
+
+
+def test_office_documents_and_subtitles_are_read_by_their_suffixes():
+    for module in ("docx", "pypdf", "pysubs2", "python_calamine"):
+        pytest.importorskip(module)
+    paragraphs = "".join(f"<w:p><w:r><w:t>{x}</w:t></w:r></w:p>" for x in ("Herons", "We watch."))
+    save("all/a.docx", word_file(paragraphs))
+    save("all/b.pdf", pdf_file(text_at(700, "Herons wade.")))
+    save("all/c.srt", "1\n00:00:01,000 --> 00:00:02,000\nThey fly.\n")
+    rows = [["Spring survey"], ["id", "text"], ["r1", "We sat. We ate."]]
+    save("all/d.xlsx", excel_file(sheet_xml(rows)))
+    assert [(Path(x["id"]).name, " ".join(x["tokens"])) for x in parsed("all")] == [
+        ("a.docx", "Herons"),
+        ("a.docx", "We watch ."),
+        ("b.pdf", "Herons wade ."),
+        ("c.srt", "They fly ."),
+        ("r1", "We sat ."),
+        ("r1", "We ate ."),
+    ]

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import repeat
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from fastrnn.errors import InputError
-from fastrnn.io.documents import Document
+from fastrnn.io.documents import NO_FIELDS, Document
 from fastrnn.io.files import display_name
 
 
@@ -91,12 +91,11 @@ class Table:
             ids = [f"{self.path}:{number}" if x is None else x for number, x in given]
         if None in texts:
             texts = [text or "" for text in texts]
-        columns: list[Iterable[Any]] = [ids, texts, repeat(self.name), lines]
-        if kept:
-            columns.append(
-                dict(zip(self.keep, row, strict=True)) for row in zip(*kept, strict=True)
-            )
-        return map(Document, *columns)
+        rows = (dict(zip(self.keep, row, strict=True)) for row in zip(*kept, strict=True))
+        fields = rows if kept else repeat(NO_FIELDS)
+        values = zip(ids, texts, repeat(self.name), lines, fields, repeat(None), strict=False)
+        # Unlike the constructor, this runs no Python code for each row.
+        return map(tuple.__new__, repeat(Document), values)
 
     def refuse(self, line: int, cause: object) -> None:
         """Pass over the next row, which is bad."""

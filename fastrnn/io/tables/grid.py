@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from typing import NamedTuple
 
 from fastrnn.errors import InputError
+from fastrnn.io.batching import Batcher
 from fastrnn.io.documents import Document
 from fastrnn.io.files import decoding_fault
 from fastrnn.io.tables.fields import Table, matches
@@ -64,20 +65,29 @@ class Grid:
         while not self.names[-1]:
             self.names.pop()
 
-        self.needed = max(self.columns.text, self.columns.id or 0) + 1  # cells in a row
-
     def documents(self, rows: Iterable[Row]) -> Iterator[Document]:
         """A document for each row. Empty rows, and repeats of the header, are passed over."""
-        below = (row for row in rows if row.line > self.header.line)
-        data = (row for row in below if row.fault or self._holds_data(row.cells))
-        for line, cells, fault in self._without_labels(data) if self.table.rows == 0 else data:
-            if fault := fault or self._fault(cells):
-                self.table.refuse(line, fault)
-                continue
-            cells += [""] * (len(self.names) - len(cells))
-            text, given, kept = self.columns
-            ids = None if given is None else [cells[given]]
-            yield from self.table.documents([line], [cells[text]], ids, [[cells[i]] for i in kept])
+        data = (
+            row
+            for row in rows
+            if row.line > self.header.line and (row.fault or self._holds_data(row.cells))
+        )
+        batcher: Batcher[Row] = Batcher(lambda row: sum(map(len, row.cells)))
+        for some in batcher.batched(self._without_labels(data) if self.table.rows == 0 else data):
+            for fault, run in groupby(some, self._fault):
+                if fault is None:
+                    yield from self._documents(list(run))
+                else:
+                    for row in run:
+                        self.table.refuse(row.line, fault)
+
+    def _documents(self, rows: list[Row]) -> Iterator[Document]:
+        def column(index: int) -> list[str]:
+            return [row.cells[index] if index < len(row.cells) else "" for row in rows]
+
+        text, given, kept = self.columns
+        lines, ids = [row.line for row in rows], None if given is None else column(given)
+        return self.table.documents(lines, column(text), ids, list(map(column, kept)))
 
     def _without_labels(self, rows: Iterator[Row]) -> Iterator[Row]:
         """The first rows below the header, without those that only describe the columns."""
@@ -104,17 +114,23 @@ class Grid:
             return not cells[0].isspace()
         return any(map(str.strip, cells)) and cells != self.header.cells
 
-    def _fault(self, cells: list[str]) -> str | None:
-        width = len(self.names)
-        # A stray separator in the text pushes an empty last cell out of the row.
-        is_shifted = len(cells) > len(self.header.cells) and any(cells[self.columns.text + 1 :])
-        if len(cells) < self.needed or is_shifted or "".join(cells[width:]).strip():
+    def _fault(self, row: Row) -> str | None:
+        cells, width = row.cells, len(self.names)
+        if row.fault or (len(cells) != width and not self._fits(cells)):
             advice = "; quote a cell that holds the separator" * (len(cells) > width)
             count = f"{len(cells)} cell{'s' * (len(cells) > 1)}"
             header = f"the header, on line {self.header.line}, has {width}"
-            return f"the row has {count} and {header}{advice}"
+            return row.fault or f"the row has {count} and {header}{advice}"
         fault = decoding_fault("".join(cells))
         return fault[1] if fault else None
+
+    def _fits(self, cells: list[str]) -> bool:
+        """Whether a row that is shorter or longer than the header can still be read safely."""
+        text, given, _ = self.columns
+        # A stray separator in the text pushes an empty last cell out of the row.
+        is_shifted = len(cells) > len(self.header.cells) and any(cells[text + 1 :])
+        has_extra = "".join(cells[len(self.names) :]).strip()
+        return len(cells) > max(text, given or 0) and not is_shifted and not has_extra
 
 
 def read_sheet(cells: Iterable[list[str]], table: Table) -> Iterator[Iterable[Document]]:

@@ -13,7 +13,7 @@ from fastrnn.io.documents import Document
 from fastrnn.io.tables.fields import Table
 from fastrnn.io.writers.records import Number
 
-_ROWS = 512  # that are decoded at a time
+_ROWS = 1024  # that are decoded at a time
 
 
 def read_parquet(source: str | bytes, table: Table) -> Iterator[Iterable[Document]]:
@@ -22,7 +22,7 @@ def read_parquet(source: str | bytes, table: Table) -> Iterator[Iterable[Documen
     try:
         opened = arrow.BufferReader(source) if isinstance(source, bytes) else arrow.OSFile(source)
         with opened, parquet.ParquetFile(opened, buffer_size=1 << 20, pre_buffer=False) as file:
-            names = _flattened(file.schema_arrow.empty_table(), table).column_names
+            names = _flattened(arrow.Table.from_batches([], file.schema_arrow), table).column_names
             text, given, kept = table.columns(names)
             needed = [names[index] for index in {text, text if given is None else given, *kept}]
             for batch in file.iter_batches(_ROWS, columns=needed, use_threads=False):
@@ -68,6 +68,8 @@ def _strings(arrow: Any, column: Any) -> list[str | None]:
     strings: list[Any] = (column if is_string else column.cast(arrow.large_string())).to_pylist()
     if not _is_number(arrow, column):
         return strings
+    if arrow.types.is_integer(column.type) and not column.null_count:
+        return list(map(Number, strings))
     return [Number(x) if x and x[-1].isdigit() else None for x in strings]
 
 
