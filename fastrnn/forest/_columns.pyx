@@ -4,7 +4,7 @@ cimport cython
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
 from libc.stdint cimport int64_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from fastrnn.forest._output cimport MANY_TOKENS
 
@@ -46,10 +46,6 @@ cdef int *address(array, Py_ssize_t ints, str name) except? NULL:
     if size != ints * <Py_ssize_t>sizeof(int):
         raise ValueError(f"a forest's {name} are of the wrong type or shape")
     return data
-
-
-cdef int count_ints(column) except -1:
-    return len(column) // sizeof(int) if isinstance(column, bytes) else len(column)
 
 
 cdef int renumber(int *values, Py_ssize_t count, tuple names, dict ids) except -1:
@@ -106,9 +102,7 @@ cdef bint indices_fit(Columns forest, Py_ssize_t names, Py_ssize_t letters) noex
 
 @cython.no_gc
 cdef class Columns:
-    """Reads a forest's fields in place, whether its columns are arrays or their bytes.
-
-    The result of `cut` or `subtree` owns one block of memory instead.
+    """Reads a forest's fields in place. The result of `cut` owns one block of memory instead.
 
     The methods that take a node are for one tree. Phrase i is node i, and word i is node ~i.
     """
@@ -120,8 +114,8 @@ cdef class Columns:
         for name in self.names:
             if not isinstance(name, str):
                 raise TypeError(f"a forest's names are strings, and {name!r} is not")
-        self.trees = count_ints(fields["token_bounds"]) - 1
-        self.tokens, self.phrases = count_ints(fields["tags"]), count_ints(fields["labels"])
+        self.trees = len(fields["token_bounds"]) - 1
+        self.tokens, self.phrases = len(fields["tags"]), len(fields["labels"])
         for name, column in NUMBERS.items():
             if (array := fields.get(name)) is not None:
                 self.data[column] = address(array, self.size(column), name)
@@ -155,6 +149,7 @@ cdef class Columns:
             total += (part.size(column) + 1) & ~1 if self.data[column] else 0
         part.memory = PyBytes_FromStringAndSize(NULL, total * sizeof(int))
         cdef int *free = <int *>PyBytes_AS_STRING(part.memory)
+        memset(free, 0, total * sizeof(int))
         for column in range(COLUMNS):
             if self.data[column]:
                 row = tree if column < OFFSETS else first if column < LABELS else top
@@ -300,18 +295,39 @@ cdef class Columns:
             count //= 2
         return [self.value(column, i) for i in range(count)] if self.data[column] else None
 
-    def to_bytes(self):
-        """One tree's fields, with little-endian bytes for each column and only the names in use."""
+    def pack(self):
+        """One tree as plain values, for a pickle. They are the arguments of `unpack`."""
         cdef Columns own = self.copy(0, 0, self.tokens, 0, self.phrases)
-        cdef dict ids = {}, fields = {"text": self.text, "language": self.language}
+        cdef dict ids = {}
+        cdef list present = []
         cdef int column
         for name, column in NUMBERS.items():
             if own.data[column]:
+                present.append(name)
                 if holds_names(column):
                     renumber(own.data[column], own.size(column), self.names, ids)
-                fields[name] = (<char *>own.data[column])[:own.size(column) * sizeof(int)]
-        fields["names"] = tuple(ids)
-        return fields
+        layout = " ".join(present)
+        return self.text, self.language, tuple(ids), own.tokens, own.phrases, layout, own.memory
+
+
+def unpack(str text, str language, tuple names, int tokens, int phrases, str layout, bytes memory):
+    """One tree, over memory that holds the columns that `layout` names, in that order.
+
+    The numbers are little-endian, and each column is padded to a multiple of eight bytes.
+    """
+    cdef Columns tree = Columns.__new__(Columns)
+    cdef Py_ssize_t used = 0
+    cdef int column
+    tree.text, tree.language, tree.names, tree.memory = text, language, names, memory
+    tree.trees, tree.tokens, tree.phrases = 1, tokens, phrases
+    for name in layout.split():
+        column = NUMBERS[name]
+        tree.data[column] = <int *>PyBytes_AS_STRING(memory) + used
+        used += (tree.size(column) + 1) & ~1
+    if min(tokens, phrases) < 0 or used * <Py_ssize_t>sizeof(int) != len(memory):
+        raise ValueError("a pickled tree's columns are of the wrong size")
+    tree.check()
+    return tree
 
 
 def from_lists(dict fields):

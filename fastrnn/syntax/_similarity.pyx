@@ -107,22 +107,24 @@ cdef inline void compare_subtrees(
     """
     cdef int i, j, cost, width = b.count + 1
     cdef int first_a = a.leftmost[root_a], first_b = b.leftmost[root_b]
+    cdef bint is_whole
     cdef int *above
+    cdef int *before
+    cdef int *subtrees
     cdef int *row = forests + first_a * width
     for j in range(first_b, root_b + 2):
         row[j] = j - first_b
     for i in range(first_a, root_a + 1):
         above, row = row, row + width
-        row[first_b] = i + 1 - first_a
+        before, subtrees = forests + a.leftmost[i] * width, trees + i * (width - 1)
+        cost = row[first_b] = i + 1 - first_a
+        is_whole = a.leftmost[i] == first_a
         for j in range(first_b, root_b + 1):
-            cost = min(above[j + 1], row[j]) + 1
-            if a.leftmost[i] == first_a and b.leftmost[j] == first_b:
-                cost = min(cost, above[j] + (a.labels[i] != b.labels[j]))
-                trees[i * b.count + j] = cost
+            cost = min(above[j + 1], cost) + 1
+            if is_whole and b.leftmost[j] == first_b:
+                cost = subtrees[j] = min(cost, above[j] + (a.labels[i] != b.labels[j]))
             else:
-                cost = min(
-                    cost, forests[a.leftmost[i] * width + b.leftmost[j]] + trees[i * b.count + j]
-                )
+                cost = min(cost, before[b.leftmost[j]] + subtrees[j])
             row[j + 1] = cost
 
 

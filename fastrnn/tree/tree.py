@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from fastrnn.base.settings import whole_number
 from fastrnn.errors import InputError
-from fastrnn.forest._columns import Columns, from_lists
+from fastrnn.forest._columns import Columns, from_lists, unpack
 from fastrnn.forest._printer import print_trees
 from fastrnn.forest._reader import read_one_tree
 from fastrnn.forest.brackets import quote
@@ -353,15 +353,15 @@ class Tree:
     def __hash__(self) -> int:
         return hash(self._key())
 
-    def __getstate__(self) -> dict[str, Any]:
-        if self.parent is not None:
-            return {"version": PICKLE_VERSION, "root": _root(self._columns), "node": self._node}
-        return {"version": PICKLE_VERSION, "node": self._node, **self._columns.to_bytes()}
+    def __getstate__(self) -> tuple[Any, ...]:
+        if self._node == 0 or not self._columns.phrases:
+            return PICKLE_VERSION, self._node, self._columns.pack()
+        return PICKLE_VERSION, self._node, _root(self._columns)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        check_version(state["version"], "tree")
-        self._columns = state["root"]._columns if "root" in state else Columns(state).cut(0)
-        self._node = state["node"]
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        check_version(state[0], "tree")
+        _, self._node, sentence = state
+        self._columns = sentence._columns if isinstance(sentence, Tree) else unpack(*sentence)
 
     def __str__(self) -> str:
         return print_trees(columns_of(self))[:-1].decode(errors="surrogatepass")
