@@ -206,6 +206,18 @@ class Tree:
         query = pattern if isinstance(pattern, Query) else Query(pattern)
         return [node_within(self, *place) for place in distinct_places(query, forest_of([self]))]
 
+    def clauses(self) -> list[Tree]:
+        """The clauses that `fastrnn.complexity` counts as C, in preorder."""
+        from fastrnn.syntax.clauses import clauses
+
+        return [node_within(self, *place) for place in clauses(forest_of([self]))]
+
+    def t_units(self) -> list[Tree]:
+        """The T-units that it counts as T: each a main clause with all that depends on it."""
+        from fastrnn.syntax.clauses import t_units
+
+        return [node_within(self, *place) for place in t_units(forest_of([self]))]
+
     def without(self, nodes: Tree | Iterable[Tree] | str | Query) -> Tree:
         """A new tree without some of this one's nodes, or without those that match a pattern.
 

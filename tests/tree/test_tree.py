@@ -158,6 +158,19 @@ def test_views_agree_with_nltk(tree):
         assert (found if isinstance(found, str) else found.to_nltk()) == nested[path]
 
 
+def test_clauses_and_t_units_are_what_complexity_counts(sample):
+    tree = Tree.from_string(
+        "(TOP (S (S (NP (PRP I)) (VP (VBD ran))) (CC and) (S (NP (PRP he)) (VP (VBD hid)"
+        " (SBAR (IN as) (S (NP (PRP it)) (VP (VBD fell))))))))"
+    )
+    assert [node.text for node in tree.clauses()] == ["I ran", "he hid as it fell", "it fell"]
+    assert [(node.start_char, node.end_char) for node in tree.t_units()] == [(0, 5), (10, 27)]
+    assert [node.start for node in tree[0, 2].clauses()] == [3, 6]
+    for each in [*sample[:40], tree[0, 1], Tree("TOP", [])]:
+        counts = fastrnn.complexity(each)
+        assert (len(each.clauses()), len(each.t_units())) == (counts["C"], counts["T"])
+
+
 def test_indexing():
     tree, empty = Tree.from_string(OWL), Tree.from_string("(TOP)")
     assert (tree[0][0].text, tree[0, 1, 0, 0], tree[0][-1][0]) == ("The owl", "ate", ".")
