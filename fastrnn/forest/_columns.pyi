@@ -29,7 +29,13 @@ class Columns:
 
 def from_lists(fields: dict[str, Any]) -> Columns: ...
 def unpack(
-    text: str, language: str, names: tuple[str, ...], tokens: int, phrases: int, layout: str, memory: bytes
+    text: str,
+    language: str,
+    names: tuple[str, ...],
+    tokens: int,
+    phrases: int,
+    layout: str,
+    memory: bytes,
 ) -> Columns: ...
 def join(parts: list[Columns]) -> dict[str, Any]: ...
 def find_parents(
