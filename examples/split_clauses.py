@@ -11,9 +11,16 @@ from pathlib import Path
 import fastrnn
 
 
+def with_conjunction(clause):
+    """A clause such as "it rained" takes along its "because", unless it shares that with others."""
+    parent = clause.parent
+    is_alone = sum(child.category == "S" for child in parent.children) == 1
+    return parent if parent.category == "SBAR" and is_alone and clause.category == "S" else clause
+
+
 def split(tree):
-    """Each clause with its own words. One such as "it rained" takes along its "because"."""
-    clauses = [x.parent if x.parent.category == "SBAR" else x for x in tree.clauses()]
+    """Each clause, with the text that is its own."""
+    clauses = list(map(with_conjunction, tree.clauses()))
     for number, clause in enumerate(clauses):
         # In preorder, the clauses inside one are those that follow it and start before its end.
         inner = [other for other in clauses[number + 1 :] if other.start < clause.end]

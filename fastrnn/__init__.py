@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from fastrnn.tree import Tree
     from fastrnn.treebanks import evaluate, read_trees
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "FastrnnError",
     "InputError",

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from fastrnn.base.arrays import bounds_of
 from fastrnn.base.escaping import printable
-from fastrnn.io.writers._cells import Cells, fields, floats, json_strings, lists, numerals, rows
+from fastrnn.io.writers._cells import Cells, fields, json_strings, lists, numerals, rows
 
 AWKWARD = 'a "\\/\b\t\n\v\f\r\x1b\x1c\x7f\x85\x9b\xa0é\u2028\u2029鯨\ud800🫖'
 texts = st.lists(st.text(st.sampled_from(AWKWARD), max_size=12), max_size=5)
@@ -53,18 +53,6 @@ def test_fields(parts):
 @given(st.lists(st.integers(-1, 2**63 - 1)))
 def test_numerals(numbers):
     assert each(numerals(numbers)) == [b"%d" % x if x >= 0 else b"null" for x in numbers]
-
-
-def test_floats():
-    random = np.random.default_rng(0)
-    chances = [random.random(5000) ** 4, 2.0 ** -np.arange(20), np.arange(4096) / 2**18]
-    chances += [
-        random.normal(size=5000) * 10.0 ** random.integers(0, 8, 5000),
-        np.arange(-99, 99) / 8,
-    ]
-    numbers = [*np.concatenate(chances).astype(np.float32).tolist(), 0.1, -2.2250738585072014e-308]
-    printed = rows(floats([*numbers, np.nan]), b" ").tobytes().decode()
-    assert printed.split() == [*map(repr, numbers), "null"]
 
 
 @given(strings, st.binary(max_size=20))

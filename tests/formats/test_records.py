@@ -1,6 +1,7 @@
 """The compiled JSON record, against plain Python."""
 
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +15,7 @@ from fastrnn.base.arrays import bounds_of
 from fastrnn.base.escaping import printable
 from fastrnn.forest.lemmas import apply_rule
 from fastrnn.io.documents import ParsedBatch
+from fastrnn.io.writers._json import Records
 from fastrnn.io.writers.records import Number, json_lines
 from fastrnn.tree import forest_of, trees_of
 
@@ -98,6 +100,16 @@ def test_a_large_batch_gives_the_lines_of_its_trees():
         {"id": "a", "sentence": at, **tree.to_dict()} for at, tree in enumerate(trees_of(forest))
     ]
     assert forest.brackets().decode() == "".join(f"{printable(str(x))}\n" for x in trees_of(forest))
+
+
+def test_numbers_are_printed_as_repr_prints_them():
+    rng = np.random.default_rng(0)
+    large = rng.normal(size=5000) * 10.0 ** rng.integers(0, 8, 5000)
+    singles = [large, rng.random(5000) ** 4, 2.0 ** np.arange(-20, 22), np.arange(-99, 4096) / 2**18]
+    numbers = [*np.concatenate(singles).astype(np.float32).tolist(), 0.1, -2.2250738585072014e-308]
+    forest = forest_of([Tree("TOP", [])] * (len(numbers) + 1))
+    lines = Records(replace(forest, scores=np.array([*numbers, np.nan])).columns()).lines().decode()
+    assert re.findall('"score": (.*)}', lines) == [*map(repr, numbers), "null"]
 
 
 def test_lemmas_and_features_are_read_from_their_columns():

@@ -191,21 +191,8 @@ cdef byte *put_numeral(byte *out, int64_t value) noexcept nogil:
     return out
 
 
-def floats(numbers):
-    """Numbers as `repr` prints them, and null for any that is not finite."""
-    cdef const double[::1] values = np.ascontiguousarray(numbers, np.float64)
-    cdef Cells result = allocate(values.shape[0], LONGEST_FLOAT * values.shape[0])
-    cdef int64_t[:, ::1] ranges = result.ranges
-    cdef byte *start = result.start()
-    cdef Py_ssize_t i, at = 0
-    with nogil:
-        for i in range(values.shape[0]):
-            ranges[i, 0] = at
-            ranges[i, 1] = at = put_float(start + at, values[i]) - start
-    return result
-
-
 cdef byte *put_float(byte *out, double value) except NULL nogil:
+    """A number as `repr` prints it, or null if it is not finite."""
     if not isfinite(value):
         return put_null(out)
     if not (1e-4 <= fabs(value) < 1e6 and <float>value == value):
