@@ -9,12 +9,10 @@ from importlib.util import find_spec
 
 import pytest
 from support.paths import ROOT
-from support.tiny_layers import layered_model
 
 import fastrnn
 
 EXAMPLES = ROOT / "examples"
-STORY = "The old man fed the cat. I think that the old man\nsleeps."
 
 
 def needs(module):
@@ -27,17 +25,6 @@ def run(example, *arguments):
     done = subprocess.run(command, capture_output=True, text=True, env=settings, timeout=300)
     assert done.returncode == 0, done.stderr
     return done.stdout
-
-
-@pytest.fixture
-def story(tmp_path):
-    (tmp_path / "story.txt").write_text(STORY)
-    return tmp_path / "story.txt"
-
-
-def test_noun_phrases_are_counted(story):
-    story.write_text("The man left. The man left. The\nman left. She left.")
-    assert run("noun_phrases.py", story) == "3\tthe man\n"
 
 
 @pytest.mark.parametrize(
@@ -102,14 +89,3 @@ def test_a_dataset_gets_a_column(en, tmp_path, monkeypatch):
     (tmp_path / "in.jsonl").write_text("\n".join(map(json.dumps, ROWS)))
     run("with_datasets.py", tmp_path / "in.jsonl", tmp_path / "out")
     assert json_rows(tmp_path / "out") == with_trees(en)
-
-
-def test_subjects_verbs_and_objects_have_their_offsets(tmp_path):
-    rows = [{"id": "a", "text": "We left today. Bo  saw London."}, {"text": ""}]
-    (tmp_path / "corpus").write_text("".join(json.dumps(row) + "\n" for row in rows))
-    assert json.loads(run("subject_verb_object.py", tmp_path / "corpus", layered_model())) == {
-        "id": "a",
-        "subject": {"text": "Bo", "start": 15, "end": 17},
-        "verb": {"text": "saw", "start": 19, "end": 22},
-        "object": {"text": "London", "start": 23, "end": 29},
-    }

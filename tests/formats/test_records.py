@@ -105,7 +105,12 @@ def test_a_large_batch_gives_the_lines_of_its_trees():
 def test_numbers_are_printed_as_repr_prints_them():
     rng = np.random.default_rng(0)
     large = rng.normal(size=5000) * 10.0 ** rng.integers(0, 8, 5000)
-    singles = [large, rng.random(5000) ** 4, 2.0 ** np.arange(-20, 22), np.arange(-99, 4096) / 2**18]
+    singles = [
+        large,
+        rng.random(5000) ** 4,
+        2.0 ** np.arange(-20, 22),
+        np.arange(-99, 4096) / 2**18,
+    ]
     numbers = [*np.concatenate(singles).astype(np.float32).tolist(), 0.1, -2.2250738585072014e-308]
     forest = forest_of([Tree("TOP", [])] * (len(numbers) + 1))
     lines = Records(replace(forest, scores=np.array([*numbers, np.nan])).columns()).lines().decode()
