@@ -7,6 +7,7 @@ agreement: each MASC dev document is measured twice: by the command, with its de
 text; and from the document's gold trees, without those that have no final stop and no clause, which
 the command leaves out too. r is Pearson's over the documents. The bias is the difference of the two
 means, and the error is the median absolute difference, both as percentages of the gold mean.
+The last column is r against all the gold trees, headings included.
 
 time: the CPU time of whole commands on one thread, on copies of those documents, in turn.
 """
@@ -22,33 +23,35 @@ from statistics import median
 import numpy as np
 from machine import DATA, FASTRNN, table
 
-import fastrnn
+from fastrnn.forest.forest import Forest
+from fastrnn.io.treebank.reader import read_forests
 from fastrnn.syntax.measures import INDICES, Measures
-from fastrnn.tree import forest_of
 
 TEXTS, TREES = (DATA / "masc" / kind / "dev" for kind in ("untokenized", "original"))
 
 
-def gold_indices(text: Path, measures: Measures) -> np.ndarray:
-    """The 14 indices of one document's gold trees."""
-    forest = forest_of(fastrnn.read_trees(TREES / f"{text.stem}.mrg"))
-    totals = measures.count(forest, np.ones(len(forest), bool)).totals.sum(axis=0, keepdims=True)
+def gold_indices(text: Path, measures: Measures, only_prose: bool) -> np.ndarray:
+    """The 14 indices of one document's gold trees, of which a few are malformed and left out."""
+    batches = read_forests([TREES / f"{text.stem}.mrg"], on_malformed=lambda error: None)
+    forest = Forest.concatenate(batch.forest for batch in batches)
+    starts_line = np.full(len(forest), only_prose)
+    totals = measures.count(forest, starts_line).totals.sum(axis=0, keepdims=True)
     return measures.values(totals)[0, -len(INDICES) :]
 
 
 def agreement(models: list[str]) -> None:
     texts, measures = sorted(TEXTS.glob("*.txt")), Measures(["l2sca"], {}, "english")
-    gold = np.array([gold_indices(text, measures) for text in texts])
+    gold, whole = (np.array([gold_indices(text, measures, x) for text in texts]) for x in (True, False))
     header, rows = ["Index"], [[name] for name in INDICES]
     for model in models:
         command = [*FASTRNN, "complexity", *texts, "--model", model, "--format", "json"]
         lines = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.splitlines()
         found = np.array([[row[name] for name in INDICES] for row in map(json.loads, lines)])
-        header += [f"{model}: r", "bias", "error"]
-        for row, ours, theirs in zip(rows, found.T, gold.T, strict=True):
+        header += [f"{model}: r", "bias", "error", "r, all trees"]
+        for row, ours, theirs, unfiltered in zip(rows, found.T, gold.T, whole.T, strict=True):
             differences = 100 * (ours - theirs) / theirs.mean()
             row += [np.corrcoef(ours, theirs)[0, 1], f"{differences.mean():+.1f}%"]
-            row.append(f"{np.median(abs(differences)):.1f}%")
+            row += [f"{np.median(abs(differences)):.1f}%", np.corrcoef(ours, unfiltered)[0, 1]]
     print(f"{len(texts)} documents")
     table(header, rows)
 

@@ -22,6 +22,8 @@ TREES = {
     f"(S {IT} (VP (VBZ 's) (VP (VBN gone))))": "perfect",
     f"(S {IT} (VP (VBZ is) (VP (VBG getting) (S (VP (VBN fixed))))))": "passive progressive",
     f"(S {IT} (VP (VBD was) (VP (VP (VBN cut)) (CC and) (VP (VBN dried)))))": "passive",
+    f"(S {WE} (VP (VBD were) (VP (VBN shocked))))": "",
+    f"(S {WE} (VP (VBD were) (VP (VBN shocked) (PP (IN by) {IT}))))": "passive passive-agent",
     f"(SINV (VP (VBN Enclosed)) (VP (VBZ is)) {TEA})": "passive",
     f"(SQ (VBP Have) {WE} (VP (VBN seen) {IT}))": "perfect yes-no-question",
     f"(S {WE} (VP (MD must) (VP (VB try) (S (VP (TO to) (VP (VB go)))))))": "modal to-infinitive",

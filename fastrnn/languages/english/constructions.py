@@ -23,6 +23,11 @@ _IS = "is was 's"
 _IS_OR_HAS = _verb("'s")
 # After "'s", these participles and any that has an object show that it stands for "has".
 _NEVER_PASSIVE = _words("been got gone come become")
+# After "be", the training sets of EWT and GUM have these as adjectives twice as often or more.
+_ADJECTIVAL = _words(
+    "complicated concerned delighted excited expired gone impressed interested overpriced pleased "
+    "privileged related satisfied scared shocked tired unemployed unprecedented worried"
+)
 # A parser often tags a participle as a past tense, which cannot follow an auxiliary.
 _PARTICIPLE = "(VP <# VBN|VBD | <# (VP <# VBN|VBD))"
 _FINITE = "(S < S | < (VP !< TO|VBG))"
@@ -47,6 +52,7 @@ CONSTRUCTIONS = {
         f" | < {_IS_OR_HAS} < (VP < (VBN !< {_NEVER_PASSIVE}) !< NP)"
         f" | < (VP <<# VBN $+ (VP < {_verb(_BE)})) == SINV ]"
         " !< (NP < EX) !< (ADJP|NP $++ VP > VP)"
+        f" !< (VP < (VBN < {_ADJECTIVAL}) !< (PP < (IN < by)))"
     ),
     "passive-agent": f"VP < VBN=verb < (PP < (IN < {_words('by')}) < NP=agent)",
     "perfect": (
