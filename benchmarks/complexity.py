@@ -7,7 +7,8 @@ agreement: each MASC dev document is measured twice: by the command, with its de
 text; and from the document's gold trees, without those that have no final stop and no clause, which
 the command leaves out too. r is Pearson's over the documents. The bias is the difference of the two
 means, and the error is the median absolute difference, both as percentages of the gold mean.
-The last column is r against all the gold trees, headings included.
+The last two columns are r against all the gold trees, headings included, and r without the
+transcripts of speech, which have few stops or none.
 
 time: the CPU time of whole commands on one thread, on copies of those documents, in turn.
 """
@@ -41,18 +42,24 @@ def gold_indices(text: Path, measures: Measures, only_prose: bool) -> np.ndarray
 
 def agreement(models: list[str]) -> None:
     texts, measures = sorted(TEXTS.glob("*.txt")), Measures(["l2sca"], {}, "english")
-    gold, whole = (np.array([gold_indices(text, measures, x) for text in texts]) for x in (True, False))
+    gold, whole = (
+        np.array([gold_indices(text, measures, x) for text in texts]) for x in (True, False)
+    )
+    listed = (DATA / "masc" / "documents.tsv").read_text("utf-8").splitlines()
+    genres = dict(line.split("\t")[1:] for line in listed)
+    written = np.array([genres[text.stem] != "spoken" for text in texts])
     header, rows = ["Index"], [[name] for name in INDICES]
     for model in models:
         command = [*FASTRNN, "complexity", *texts, "--model", model, "--format", "json"]
         lines = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.splitlines()
         found = np.array([[row[name] for name in INDICES] for row in map(json.loads, lines)])
-        header += [f"{model}: r", "bias", "error", "r, all trees"]
+        header += [f"{model}: r", "bias", "error", "r, all trees", "r, written"]
         for row, ours, theirs, unfiltered in zip(rows, found.T, gold.T, whole.T, strict=True):
             differences = 100 * (ours - theirs) / theirs.mean()
             row += [np.corrcoef(ours, theirs)[0, 1], f"{differences.mean():+.1f}%"]
             row += [f"{np.median(abs(differences)):.1f}%", np.corrcoef(ours, unfiltered)[0, 1]]
-    print(f"{len(texts)} documents")
+            row.append(np.corrcoef(ours[written], theirs[written])[0, 1])
+    print(f"{len(texts)} documents, {written.sum()} of them written")
     table(header, rows)
 
 

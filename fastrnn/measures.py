@@ -14,8 +14,8 @@ from fastrnn.errors import InputError
 from fastrnn.forest.cleaning import clean
 from fastrnn.forest.forest import Forest
 from fastrnn.patterns import batches_of
+from fastrnn.syntax.finder import TooSlow
 from fastrnn.syntax.measures import Measures, chosen_groups
-from fastrnn.syntax.spans import TooSlow
 from fastrnn.tree import Tree, forest_of
 
 

@@ -82,7 +82,7 @@ def command(
         # A language that lacks what the pattern needs says so before anything is read.
         if pipeline and named:
             pipeline.language.patterns()
-        if pipeline and searcher.programs[0].needs_heads:
+        if pipeline and searcher.needs_heads:
             pipeline.language.head_rules()
         marks = COLOUR if run.on_screen and not os.environ.get("NO_COLOR") else BRACKETS
         writer = MatchWriter(searcher, style, output, unique=unique, marks=marks, refuse=run.refuse)

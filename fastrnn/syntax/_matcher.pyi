@@ -7,7 +7,6 @@ from fastrnn.base.arrays import Ints
 from fastrnn.syntax._relations import NodeTable
 from fastrnn.syntax.program import Program
 
-TOO_SLOW: int
 PLACE_FIELDS: int
 
 class Kind(IntEnum):
@@ -22,5 +21,5 @@ class Matcher:
     def __init__(self, program: Program, tree: NodeTable, columns: Ints) -> None: ...
     def count(
         self, trees: int, unique: bool, max_ways: int, max_work: int
-    ) -> tuple[NDArray[np.int64], Ints]: ...
+    ) -> tuple[NDArray[np.int64], Ints, int | None]: ...
     def list_matches(self, trees: Ints, unique: bool, owners: Ints, places: Ints) -> int: ...

@@ -50,7 +50,6 @@ cdef enum:
     WORK_OF_A_STEP = 4  # a node that is looked at is 1
     WORK_BETWEEN_SIGNALS = 1 << 24
 
-TOO_SLOW = -1
 PLACE_FIELDS = 5  # the arrays of `search.Matches` that have an entry for each node
 
 
@@ -109,10 +108,12 @@ cdef class Matcher:
     def count(self, Py_ssize_t trees, bint unique, int max_ways, int64_t max_work):
         """The ways that each tree matches, up to `max_ways`; or, if `unique`, its nodes that do.
 
-        The first tree that takes more than `max_work` gets TOO_SLOW, and those after it 0.
-        Also returns a row for each node that matches: its tree, its ways and its PLACE_FIELDS.
+        Also returns a row for each node that matches: its tree, its ways and its PLACE_FIELDS;
+        and the first tree that takes more than `max_work`, or None. From there on, counts are 0.
         """
-        cdef int[:, ::1] roots = np.empty((0, 2 + PLACE_FIELDS), np.int32)
+        # Growing this takes the GIL, so it starts large enough for most patterns.
+        cdef Py_ssize_t capacity = 8 * trees + self.tree.max_nodes
+        cdef int[:, ::1] roots = np.empty((capacity, 2 + PLACE_FIELDS), np.int32)
         cdef int64_t[::1] counts = np.zeros(trees, np.int64)
         cdef Py_ssize_t t, found = 0
         cdef int64_t total, ways
@@ -140,8 +141,8 @@ cdef class Matcher:
                 if too_slow:
                     break
         if too_slow:
-            counts[t] = TOO_SLOW
-        return counts.base, np.asarray(roots)[:found]
+            counts[t] = 0
+        return counts.base, roots.base[:found], t if too_slow else None
 
     def list_matches(
         self, const int[::1] trees, bint unique, int[::1] owners, int[:, :, ::1] places

@@ -11,9 +11,9 @@ from fastrnn.forest.cleaning import clean, renamed
 from fastrnn.forest.forest import Forest
 from fastrnn.forest.labels import category
 from fastrnn.languages import language_named
+from fastrnn.syntax.finder import SpanFinder
 from fastrnn.syntax.query import Place
-from fastrnn.syntax.spans import Indices, SpanFinder, Spans, phrase_spans
-from fastrnn.syntax.words import Words
+from fastrnn.syntax.spans import Indices, Spans, phrase_spans
 
 
 def clauses(forest: Forest) -> list[Place]:
@@ -78,9 +78,10 @@ def _places(forest: Forest, structure: str) -> list[Place]:
     ids = np.arange(len(forest.names), len(names), dtype=np.int32)
     tagged, _ = clean(replace(forest, names=names, labels=ids, functions=None), function_tags=True)
     cleaned = replace(renamed(tagged, category), language=forest.language)
-    if not Words(cleaned).is_lexical.any():
+    words, spans = finder.find(cleaned)
+    if not words.is_lexical.any():
         return []
-    found, first_conjuncts = finder.find(cleaned).values()
+    found, first_conjuncts = spans.values()
     if structure == "T":
         found = separate_t_units(cleaned, found, first_conjuncts)
     phrases = [int(tagged.names[x].rpartition("-n")[2]) for x in tagged.labels[found.phrases]]

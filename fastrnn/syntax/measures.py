@@ -13,7 +13,8 @@ from fastrnn.languages import language_named
 from fastrnn.syntax import depth
 from fastrnn.syntax.clauses import complex_t_units, separate_t_units
 from fastrnn.syntax.depth import Values
-from fastrnn.syntax.spans import Indices, Mask, SpanFinder, Spans, token_spans
+from fastrnn.syntax.finder import SpanFinder
+from fastrnn.syntax.spans import Indices, Mask, Spans, token_spans
 from fastrnn.syntax.words import Words
 
 GROUPS = ("l2sca", "depth", "phrases", "dependencies", "constructions")
@@ -137,7 +138,7 @@ class Measures:
         totals = np.zeros((len(self.totals), len(forest)))
         if not len(forest.tags):
             return Counts(totals.T, np.zeros(len(forest), bool), {})
-        words, spans = Words(forest), self._finder.find(forest)
+        words, spans = self._finder.find(forest)
         spans["S"] = words.sentences
         if "l2sca" in self._groups:
             coordinated = forest, spans["T"], spans[_FIRST_CONJUNCT]

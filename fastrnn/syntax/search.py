@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from fastrnn.base.arrays import Ints
 from fastrnn.forest.forest import Forest
 from fastrnn.languages import language_named
-from fastrnn.syntax._matcher import PLACE_FIELDS, TOO_SLOW, Matcher
+from fastrnn.syntax._matcher import PLACE_FIELDS, Matcher
 from fastrnn.syntax._relations import NodeTable
 from fastrnn.syntax.grammar import parse_pattern
 from fastrnn.syntax.program import compile_program
@@ -34,29 +34,34 @@ class Matches(NamedTuple):
 
 
 class Searcher:
-    """One or more compiled patterns, which share a symbol table. It is thread-safe.
+    """Compiled patterns that share a symbol table. It is thread-safe.
 
-    With `lemmas`, a word is matched by its lemma.
+    With `lemmas`, a word is matched by its lemma. The table starts with `first_columns`.
     """
 
-    def __init__(self, *patterns: str, lemmas: bool = False) -> None:
-        columns: dict[Column, int] = {}
+    def __init__(
+        self, *patterns: str, lemmas: bool = False, first_columns: Sequence[Column] = ()
+    ) -> None:
+        columns = {column: number for number, column in enumerate(first_columns)}
         self.programs = [compile_program(parse_pattern(pattern), columns) for pattern in patterns]
+        self.needs_heads = any(program.needs_heads for program in self.programs)
         self.columns = list(columns)
+        self.symbols = SymbolTable(self.columns, lemmas)
         # If set, this is called with the labels or words that a thread meets for the first time.
         self.on_new_symbols: Observer | None = None
-        self._symbols = SymbolTable(self.columns, lemmas)
 
     def search(self, forest: Forest, *, unique: bool) -> list[SearchResult]:
         """The result of each pattern. With `unique`, a node matches in its first way only."""
         forest = forest.with_full_labels()
-        needs_heads = any(program.needs_heads for program in self.programs)
-        nodes = NodeTable(
-            forest, language_named(forest.language).head_rules() if needs_heads else None
-        )
-        table = self._symbols.rows(forest, self.on_new_symbols)
+        rows = self.symbols.rows(forest, self.on_new_symbols)
+        return self.search_rows(forest, rows, unique=unique)
+
+    def search_rows(self, forest: Forest, rows: Ints, *, unique: bool) -> list[SearchResult]:
+        """As `search`, for a forest without functions whose symbols have been looked up."""
+        head_rules = language_named(forest.language).head_rules() if self.needs_heads else None
+        nodes, trees = NodeTable(forest, head_rules), len(forest)
         return [
-            SearchResult(Matcher(program, nodes, table), len(forest), len(program.names), unique)
+            SearchResult(Matcher(program, nodes, rows), trees, len(program.names), unique)
             for program in self.programs
         ]
 
@@ -64,25 +69,22 @@ class Searcher:
 class SearchResult:
     """The matches of one pattern in one forest.
 
-    counts: shape (trees,). It is 0 for a tree that is refused, and for all after `too_slow`.
+    counts: shape (trees,). It is 0 for a tree that is refused, and from `too_slow` on.
+    roots: shape (nodes, 7). For each node that matches, its tree, its number of ways, and its
+        number, phrase, start, end and size as `Matches` has them.
     too_many: the trees that match in more than MAX_WAYS ways.
     too_slow: the tree at which the search gave up, if it did.
     """
 
     def __init__(self, matcher: Matcher, trees: int, names: int, unique: bool) -> None:
         self._matcher, self._names, self._unique = matcher, names, unique
-        counts, self._roots = matcher.count(trees, unique, MAX_WAYS + 1, MAX_WORK)
-        self.too_many: list[int] = [] if unique else np.flatnonzero(counts > MAX_WAYS).tolist()
-        self.too_slow: int | None = next(iter(np.flatnonzero(counts == TOO_SLOW).tolist()), None)
-        counts[self.too_many] = 0
-        self.counts = counts.clip(0)
-
-    def roots(self) -> Ints:
-        """For each node that matches, its tree and then `Matches`' phrase, start and end.
-
-        The shape is (4, nodes).
-        """
-        return self._roots.T[[0, 3, 4, 5]]
+        self.counts, self.roots, self.too_slow = matcher.count(
+            trees, unique, MAX_WAYS + 1, MAX_WORK
+        )
+        self.too_many: list[int] = []
+        if not unique:
+            self.too_many = np.flatnonzero(self.counts > MAX_WAYS).tolist()
+            self.counts[self.too_many] = 0
 
     def matches(self, at_once: int = 4096) -> Iterator[Matches]:
         """The matches in Tregex's order, up to so many at a time. Call it once."""
@@ -90,7 +92,7 @@ class SearchResult:
 
     def _without_names(self, at_once: int) -> Iterator[Matches]:
         """With no names, the ways of one node are alike, so each node is simply repeated."""
-        roots = self._roots[self.counts[self._roots[:, 0]] > 0]
+        roots = self.roots[self.counts[self.roots[:, 0]] > 0]
         ends, total = roots[:, 1].cumsum(dtype=np.int64), int(self.counts.sum())
         for first in range(0, total, at_once):
             numbers = np.arange(first, min(first + at_once, total))

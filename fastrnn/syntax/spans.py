@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastrnn.errors import InputError
 from fastrnn.forest.forest import Forest
-from fastrnn.syntax.search import TOO_MUCH_WORK, Searcher
 
 Indices = NDArray[np.signedinteger[Any]]
 Mask = NDArray[np.bool_]
@@ -29,34 +26,6 @@ class Spans(NamedTuple):
 
     def take(self, which: Indices | Mask | slice) -> Spans:
         return Spans(*(column[which] for column in self))
-
-
-class TooSlow(InputError):
-    """A tree on which a search gave up. `tree` is its index in its forest."""
-
-    def __init__(self, tree: int, name: str) -> None:
-        super().__init__(f"cannot count {name.strip()}: {TOO_MUCH_WORK}")
-        self.tree = tree
-
-
-class SpanFinder:
-    """Finds the distinct matches of several named patterns. It is thread-safe."""
-
-    def __init__(self, patterns: Mapping[str, str]) -> None:
-        self._names, self._searcher = list(patterns), Searcher(*patterns.values())
-
-    def find(self, forest: Forest) -> dict[str, Spans]:
-        """The nodes that match each pattern."""
-        results = self._searcher.search(forest, unique=True) if self._names else []
-        found = {}
-        for name, result in zip(self._names, results, strict=True):
-            if result.too_slow is not None:
-                raise TooSlow(result.too_slow, name)
-            trees, phrases, starts, ends = result.roots()
-            np.add(phrases, forest.phrase_bounds[trees], phrases, where=phrases >= 0)
-            firsts = forest.token_bounds[trees]
-            found[name] = Spans(trees, phrases, starts + firsts, ends + firsts)
-        return found
 
 
 def phrase_spans(forest: Forest, phrases: Indices) -> Spans:

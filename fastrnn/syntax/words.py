@@ -6,10 +6,10 @@ import re
 
 import numpy as np
 
-from fastrnn.base.arrays import bounds_of
+from fastrnn.base.arrays import Ints, bounds_of
 from fastrnn.forest.forest import Forest
 from fastrnn.syntax.spans import Indices, Mask, token_spans
-from fastrnn.syntax.symbols import Column, SymbolTable
+from fastrnn.syntax.symbols import Column
 
 _OTHER, _WORD, _HYPHEN, _STOP = range(4)
 _BRACKET = re.compile(r"-[LR][SC]B-")
@@ -26,16 +26,16 @@ def _kind(token: str) -> int:
     return _STOP if _STOPS.fullmatch(token) else _OTHER
 
 
-class _KindColumn(Column):
+class KindColumn(Column):
+    """Whether a token is a word, a hyphen, a stop or something else."""
+
     def values(self, texts: list[str], text_ids: dict[str, int]) -> list[int]:
+        # Nearly every token is plainly a word, but "xD" is a face.
         return [_WORD if text.isalnum() and text[-1] != "D" else _kind(text) for text in texts]
 
 
-_KINDS = SymbolTable([_KindColumn()])
-
-
 class Words:
-    """The words and sentences of a cleaned forest.
+    """The words and sentences of a cleaned forest, given the `KindColumn` of each token.
 
     is_lexical: shape (tokens,). Whether a token is a word or a part of a hyphenated one.
     lexical_before, words_before: shape (tokens + 1,). How many such tokens, and how many words,
@@ -44,9 +44,8 @@ class Words:
         between two phrases under its root.
     """
 
-    def __init__(self, forest: Forest) -> None:
+    def __init__(self, forest: Forest, kinds: Ints) -> None:
         self._forest = forest
-        kinds = _KINDS.rows(forest)[len(forest.names) :, 0]
         self.is_lexical: Mask = kinds == _WORD
         self._joins = self._joining_hyphens(np.flatnonzero(kinds == _HYPHEN))
         self._starts_word = self.is_lexical.copy()

@@ -202,3 +202,9 @@ def test_a_title_is_skipped_in_text_and_measured_as_a_given_line():
     assert [(x["S"], x["W"], x["skipped"]) for x in table(stdin=text)] == [("1", "4", "2")]
     lines = table("--input", "lines", stdin=text)
     assert [(x["S"], x["W"], x["skipped"]) for x in lines] == [("2", "6", "0")]
+
+
+def test_many_documents_without_prose_are_counted_and_not_all_named():
+    Path("rows.csv").write_text("text\n" + "***\n" * 30)
+    warnings = invoke("complexity", "rows.csv", *TINY).stderr.splitlines()
+    assert len(warnings) == 21 and warnings[-1] == "warning: 30 documents in all have no prose"

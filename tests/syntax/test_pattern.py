@@ -101,7 +101,7 @@ def test_words_can_be_matched_by_their_lemmas():
     names = [*forest.names, "l:1:", "=see", "k:0:", "=be"]
 
     def starts(pattern, forest):
-        return Searcher(pattern, lemmas=True).search(forest, unique=True)[0].roots()[2].tolist()
+        return Searcher(pattern, lemmas=True).search(forest, unique=True)[0].roots[:, 4].tolist()
 
     with_lemmas = replace(forest, names=names, lemma_rules=rules)
     assert starts("saw", with_lemmas) == [0, 2]

@@ -16,8 +16,9 @@ from fastrnn.io.writers.matches import CHARACTERS_AT_ONCE, excerpts
 from fastrnn.io.writers.records import document_offsets, json_id
 from fastrnn.io.writers.tables import DELIMITERS, delimited_rows, header, json_value, table_lines
 from fastrnn.syntax.depth import Values
+from fastrnn.syntax.finder import TooSlow
 from fastrnn.syntax.measures import Counts, Measures
-from fastrnn.syntax.spans import Indices, Mask, Spans, TooSlow
+from fastrnn.syntax.spans import Indices, Mask, Spans
 
 SPAN_COLUMNS = (
     "id",
@@ -30,6 +31,7 @@ SPAN_COLUMNS = (
     "end_char",
     "text",
 )
+_MAX_WARNINGS = 20  # Further documents with no prose are only counted.
 _SCALE = 10_000  # A ratio is printed with four decimals.
 
 
@@ -75,6 +77,7 @@ class MeasureWriter(Writer[_Counted]):
         self.is_count = np.append(measures.is_count, True)
         # The serial number of a document that goes on in the next batch, and its totals so far.
         self.unfinished: dict[int, Values] = {}
+        self.without_prose = 0
 
     def head(self) -> bytes:
         return header([*self.labels, *self.numbers], self.style, self.path)
@@ -109,11 +112,17 @@ class MeasureWriter(Writer[_Counted]):
         if batch.first > 0 and finished and not self.per_sentence:
             lines = self._lines(batch, np.arange(1), totals[:1]) + lines
         for document in np.flatnonzero(totals[:finished, self.measures.totals["W"]] == 0).tolist():
-            if batch.has_text[document]:
+            self.without_prose += batch.has_text[document]
+            if batch.has_text[document] and self.without_prose <= _MAX_WARNINGS:
                 self.warn(f"{batch.ids[document]}: it has no prose, so its measures are all 0")
         if self.on_spans:
             self.on_spans(batch, counts.spans)
         return [lines]
+
+    def tail(self, *, complete: bool) -> bytes:
+        if self.without_prose > _MAX_WARNINGS:
+            self.warn(f"{self.without_prose:,} documents in all have no prose")
+        return b""
 
     def _lines(
         self, batch: ParsedBatch, documents: Indices, totals: Values, *own: list[Any]
