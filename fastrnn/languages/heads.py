@@ -5,8 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
-from importlib import import_module
-from typing import Any
 
 import numpy as np
 
@@ -66,7 +64,3 @@ class HeadRules:
         head = len(ranks) - 1 - ranks[::-1].index(lowest) if lowest % 2 else ranks.index(lowest)
         conjoined = lowest != row[0] and head >= 2 and self.conjunctions[children[head - 1]]
         return head - 2 if conjoined and not self.punctuation[children[head - 2]] else head
-
-
-def __getattr__(name: str) -> Any:
-    return getattr(import_module("fastrnn.languages.english.heads").COLLINS, name)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from typing import ClassVar, Protocol
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -15,12 +15,8 @@ from fastrnn.text.request import joined_ranges
 from fastrnn.text.sentences import SentenceStream
 from fastrnn.text.tokenizer import Tokens
 
-
-class HeadRules(Protocol):
-    """Which child heads a phrase."""
-
-    def head_position(self, label: str, child_labels: Sequence[str]) -> int:
-        """The position of the head among a phrase's children, of which there must be some."""
+if TYPE_CHECKING:
+    from fastrnn.languages.heads import HeadRules
 
 
 class Language(ABC):
@@ -31,6 +27,8 @@ class Language(ABC):
     """
 
     name: ClassVar[str]
+    # Whether CoNLL-U writes a word and its clitic, such as "do" and "n't", as a multiword token.
+    joins_clitics: ClassVar[bool] = False
 
     @abstractmethod
     def tokenize(self, text: str, ranges: Ints, skeleton: bytes | None = None) -> Tokens:

@@ -31,4 +31,4 @@ cdef inline bint among(byte c, const char* choices) noexcept nogil:
     return c != 0 and strchr(choices, c) != NULL
 
 
-cdef Py_ssize_t total_length(bytes skeleton, const int[:, ::1] ranges) except -1
+cpdef Py_ssize_t total_length(bytes skeleton, const int[:, ::1] ranges) except -1

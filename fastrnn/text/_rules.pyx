@@ -35,7 +35,7 @@ cdef class CharacterMap:
         return result
 
 
-cdef Py_ssize_t total_length(bytes skeleton, const int[:, ::1] ranges) except -1:
+cpdef Py_ssize_t total_length(bytes skeleton, const int[:, ::1] ranges) except -1:
     """The summed length of some ranges, which are checked to lie within the skeleton."""
     cdef Py_ssize_t i, total = 0, length = len(skeleton)
     if ranges.shape[1] != 2:

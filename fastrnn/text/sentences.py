@@ -1,5 +1,6 @@
 """Splitting a stream of text into tokenized sentences, by the rules of any language."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 
 from fastrnn.base.arrays import Ints
@@ -7,6 +8,18 @@ from fastrnn.text.tokenizer import Tokens, settled_length, skeleton
 
 LONGEST_SENTENCE = 1 << 16  # characters; a longer one is cut at a space
 LOOK_BEHIND = 512  # characters before a sentence that a language's rules may read
+LOOK_AHEAD = 768  # characters of a line, after a place, that they may read
+WIDEST_WRAP = 160  # characters; a longer line was not hard-wrapped
+
+_NEXT_LINE = re.compile(rb"([ \r\n]{0,256})([^\r\n]{0,256})")
+
+
+def next_line(skeleton: bytes, at: int) -> tuple[int, bytes, int]:
+    """How many lines end in the white space at `at`, the rest of the line after it, and its end."""
+    found = _NEXT_LINE.match(skeleton, at)
+    assert found is not None
+    gap, ahead = found.groups()
+    return 0 if gap == b" " else len((gap + b".").splitlines()) - 1, ahead, found.end()
 
 
 class SentenceStream:

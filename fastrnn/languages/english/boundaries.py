@@ -8,11 +8,11 @@ import re
 
 from fastrnn.languages.english import words as english
 from fastrnn.languages.english.words import ABBREVIATIONS, LINKS, NUMBERINGS, OPENERS, TITLES
+from fastrnn.text.sentences import WIDEST_WRAP
 from fastrnn.text.tokenizer import Class
 
 NEAR = 80
 _USUAL_WRAP = 45
-_WIDEST_WRAP = 160
 _SIGN_ALONE = bytes([Class.SIGN]) + b" "  # such as the one for a section
 _NO_START = b".,;:)!?" + bytes([Class.ELLIPSIS])
 
@@ -302,7 +302,7 @@ def ends_at_line_end(lines: list[bytes], ahead: bytes, opening: bytes) -> bool:
     `opening` is how the sentence starts.
     """
     previous, line = (line.strip() for line in [b"", b"", *lines][-2:])
-    if len(line) > _WIDEST_WRAP or _RULE.fullmatch(line) or _RULE.fullmatch(ahead):
+    if len(line) > WIDEST_WRAP or _RULE.fullmatch(line) or _RULE.fullmatch(ahead):
         return True
     if _starts_turn(lines, ahead):
         return True
@@ -325,7 +325,7 @@ def ends_at_line_end(lines: list[bytes], ahead: bytes, opening: bytes) -> bool:
         last.endswith(b".") and english.is_shortened(last[:-1])
     ):
         return False
-    if len(ahead) > _WIDEST_WRAP:
+    if len(ahead) > WIDEST_WRAP:
         return True
     if last.endswith(b","):  # Only a greeting ends so.
         return is_short and line.count(b" ") < 3 and word in OPENERS

@@ -16,7 +16,7 @@ from fastrnn.languages.english import boundaries
 from fastrnn.languages.english import words as english
 from fastrnn.languages.english.boundaries import NEAR, pattern
 from fastrnn.languages.english.tokenizer import tokenize
-from fastrnn.text.sentences import LONGEST_SENTENCE, LOOK_BEHIND, SentenceStream
+from fastrnn.text.sentences import LONGEST_SENTENCE, LOOK_BEHIND, SentenceStream, next_line
 from fastrnn.text.tokenizer import Class, Tokens
 
 _AHEAD = 256
@@ -59,7 +59,6 @@ _TAIL = pattern(
     % _FACE
 )
 _WIDE_TAIL = pattern(rb"""{WIDE_STOP}{0,6}["')]{0,6}""")
-_FOLLOWING = re.compile(rb"([ \r\n]{0,%d})([^\r\n]{0,%d})" % (_AHEAD, _AHEAD))
 _NAME = re.compile(rb"(?:[A-Z]\w*\b *){1,3}")
 
 
@@ -172,9 +171,6 @@ def _judge_stop(text: bytes, start: int, at: int) -> int:
 
 
 def _following(text: bytes, at: int) -> tuple[int, bytes, int]:
-    """How many lines end in the white space here, the rest of the line after it, and its end."""
-    found = _FOLLOWING.match(text, at)
-    assert found is not None
-    gap, ahead = found.groups()
-    line_ends = 0 if gap == b" " else len((gap + b".").splitlines()) - 1
-    return line_ends, ahead.translate(None, _INVISIBLE), found.end()
+    """The same as `next_line`, without the characters that have no width."""
+    line_ends, ahead, after = next_line(text, at)
+    return line_ends, ahead.translate(None, _INVISIBLE), after
