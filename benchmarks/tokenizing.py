@@ -1,5 +1,7 @@
 """Token and sentence F1 on the dev documents of CRAFT, MASC and EWT, and the speed of both.
 
+The generic language is scored on ICON (Indonesian) and Keyaki (Japanese).
+
 Usage: python benchmarks/tokenizing.py [DATA_FOLDER] [--no-parse]
 """
 
@@ -16,7 +18,7 @@ from typing import NamedTuple
 
 import fastrnn
 from fastrnn.io.files import read_lines, read_text
-from fastrnn.languages import language_named
+from fastrnn.languages import Language, language_named
 from fastrnn.text.tokenizer import line_ranges
 
 METHOD = """\
@@ -26,6 +28,8 @@ covers. A token or sentence is right when both its ends are. A predicted one cou
 a placed tree. A parse's bracket is right when its label and its first and last letter or digit
 are. Speeds are the best CPU time of five runs over the same documents, on one thread.
 EWT's text is its paragraphs, each with its sentences joined by spaces, and a blank line between.
+ICON and Keyaki have no raw text, so their dev trees' words are joined: ICON's by spaces, except
+inside punctuation, and Keyaki's by nothing.
 """
 ENGLISH = language_named("english")
 ESCAPES = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
@@ -96,11 +100,11 @@ def read_corpus(folder: Path) -> tuple[list[str], list[str], list[str]]:
     )
 
 
-def predict(documents: list[str]) -> Iterator[list[Range]]:
+def predict(documents: list[str], language: Language = ENGLISH) -> Iterator[list[Range]]:
     """The tokens of each sentence, as ranges of the joined documents."""
     before = 0
     for document in documents:
-        for tokens, offset in ENGLISH.split_sentences([document]):
+        for tokens, offset in language.split_sentences([document]):
             offsets = [(a, b) for a, b in (tokens.offsets + before + offset).tolist()]
             for first, last in pairwise(tokens.bounds):
                 yield offsets[first:last]
@@ -222,7 +226,30 @@ def report_ewt(folder: Path, part: str) -> None:
     found = [(each[0][0], each[-1][1]) for each in predict([text])]
     print(f"ewt {part}: {len(gold)} sentences")
     print(f"  sentences {f1(gold, found, bytearray([1]) * length)}")
+    lowered = list(text)
+    for start, _ in gold:
+        lowered[start] = text[start].lower()[0]
+    found = [(each[0][0], each[-1][1]) for each in predict(["".join(lowered)])]
+    print(f"  with no capital to start them: {f1(gold, found, bytearray([1]) * length)}")
     report_speed([text])
+
+
+def report_generic(folder: Path, space: str) -> None:
+    text, gold = "", []
+    for tree in read_lines(folder / "dev.mrg"):
+        tokens, joins_next, in_quotes = [], False, False
+        for word in tree_words(tree):
+            in_quotes ^= word == '"'
+            joins_last = word in tuple(",.:;?!)%") or (word == '"' and not in_quotes)
+            text += word if joins_last or joins_next else space + word
+            tokens.append((len(text) - len(word), len(text)))
+            joins_next = word == "(" or (word == '"' and in_quotes)
+        gold.append(tokens)
+    sides = gold, list(predict([text], language_named("generic")))
+    tokens = [[token for sentence in side for token in sentence] for side in sides]
+    sentences = [[(each[0][0], each[-1][1]) for each in side] for side in sides]
+    covered = bytearray([1]) * len(text)
+    print(f"{folder.name}: tokens {f1(*tokens, covered)}; sentences {f1(*sentences, covered)}")
 
 
 def main() -> None:
@@ -235,6 +262,8 @@ def main() -> None:
     for corpus in ("craft", "masc"):
         report(data / corpus, arguments.parse)
     report_ewt(data / "ud" / "ewt", "dev")
+    report_generic(data / "icon", " ")
+    report_generic(data / "keyaki", "")
 
 
 if __name__ == "__main__":

@@ -14,6 +14,13 @@ WIDEST_WRAP = 160  # characters; a longer line was not hard-wrapped
 _NEXT_LINE = re.compile(rb"([ \r\n]{0,256})([^\r\n]{0,256})")
 
 
+def ready_length(skeleton: bytes) -> int:
+    """The places before this offset have the rest of their line, or as much as any rule reads."""
+    first = max(len(skeleton) - LOOK_AHEAD, 0)
+    last_line_end = max(skeleton.rfind(b"\n", first), skeleton.rfind(b"\r", first))
+    return max(last_line_end, len(skeleton) - LOOK_AHEAD) + 1
+
+
 def next_line(skeleton: bytes, at: int) -> tuple[int, bytes, int]:
     """How many lines end in the white space at `at`, the rest of the line after it, and its end."""
     found = _NEXT_LINE.match(skeleton, at)

@@ -20,6 +20,8 @@ _PLAIN = {
 _UNUSUAL = re.compile("|".join(map(re.escape, _PLAIN)) + r"|\s")
 # Where the tokenizer has joined the halves of a word that was broken at a line end.
 _BROKEN = re.compile(r"(?<=\w)[-\xad‐‑‒–−][^\S\r\n]*[\r\n]\s*(?=\w)")
+# Where it has joined a contraction that has a space beside its apostrophe, such as "n' t".
+_SPACED = re.compile(r"(?i)n?_?'_?t|'_(?:[smd]|re|ve|ll)")
 # Normalising a long run of combining marks takes quadratic time, and models read only the ends.
 _END = 100
 
@@ -32,4 +34,5 @@ def plain_form(word: str) -> str:
 @lru_cache(maxsize=8192)
 def _plain_form(word: str) -> str:
     plain = _UNUSUAL.sub(lambda match: _PLAIN.get(match[0], "_"), _BROKEN.sub("", word))
-    return unicodedata.normalize("NFKC", plain)
+    plain = unicodedata.normalize("NFKC", plain)
+    return plain.replace("_", "") if _SPACED.fullmatch(plain) and "_" not in word else plain

@@ -14,8 +14,8 @@ import numpy as np
 
 from fastrnn.base.arrays import Ints
 from fastrnn.errors import InputError
-from fastrnn.text._rules import CharacterMap, split_at_spaces
-from fastrnn.text._rules import Class as Class
+from fastrnn.text._skeleton import CharacterMap, split_at_spaces
+from fastrnn.text._skeleton import Class as Class
 
 _STAND_INS = {
     character: stand_in

@@ -71,7 +71,7 @@ def file_path(text):
 
 def lacks_space(word, rest):
     """Both are in their own case."""
-    right = re.match(r"\.([A-Z][A-Za-z]*+)(?![\w(]|\.\w)", rest)
+    right = re.match(r"\.([A-Za-z]++)(?![\w(]|\.\w)", rest)
     return word.isalpha() and right and english.lacks_space(word.encode(), right[1].encode())
 
 
@@ -104,7 +104,7 @@ def word_length(written, quoted):
         if not any(re.fullmatch(left, word) and length(right, rest) for left, right in LINKS):
             break
         end += 1
-    if first := FUSED.get(word):
+    if (first := FUSED.get(word)) and (end > 3 or written[1].islower()):
         return first
     if rest.startswith("."):
         return end + keeps_stop(written[:end], rest[1:])
@@ -134,9 +134,28 @@ def with_apostrophes(run):
     return run[0][:end].replace("`", "'") + run[0][end:]
 
 
+def closed_up(sentence):
+    """The sentence without the spaces inside its contractions, and each character's old place."""
+    spaced = re.compile(
+        rf"""(?<![a-z]) (?: (?P<t>{listed(english.NEGATED)}) | (?P<any>{listed(english.HOSTS)})
+            | [a-z]+ ) (?! ['`][a-z] ) (?P<before>\ ?) (?P<mark>['`]) (?P<after>\ ?)
+        (?= (?: (?(t)t|(?!)) | (?(any){CLITIC}|(?!)) | (?<!`)(?<!`\ )s ) (?![\w'`-])
+            (?: (?<=.) (?! \ (?P=mark) ) | (?P<unquoted>) ) )""",
+        re.VERBOSE | re.IGNORECASE,
+    )
+    dropped, text = set(), list(sentence)
+    for found in spaced.finditer(sentence):
+        if not (found["before"] and found["unquoted"] is not None):
+            dropped |= {*range(*found.span("before")), *range(*found.span("after"))}
+            text[found.start("mark")] = "'"
+    places = [place for place in range(len(sentence)) if place not in dropped]
+    return "".join(text[place] for place in places), places
+
+
 def tokenize(sentence):
     """The tokens of a short sentence of printable ASCII, with no escaped brackets."""
-    cased = re.sub(r"\S+", with_apostrophes, sentence)
+    closed, places = closed_up(sentence)
+    cased = re.sub(r"\S+", with_apostrophes, closed)
     lowered = cased.lower()
     tokens, at, quoted = [], 0, False
     while (at := at + length(" *", lowered[at:])) < len(lowered):
@@ -156,6 +175,6 @@ def tokenize(sentence):
         else:
             size = punctuation_length(text, before == " ")
             quoted = size == 1 if text[0] == "`" else quoted
-        tokens.append(sentence[at : at + size])
+        tokens.append(sentence[places[at] : places[at + size - 1] + 1])
         at += size
     return tokens

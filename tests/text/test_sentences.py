@@ -7,10 +7,11 @@ from itertools import pairwise, repeat
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support import splitter_twin
 from support.sentences import ENGLISH
 
 from fastrnn.languages.english import sentences
-from fastrnn.text.tokenizer import _TERMINAL_CODE
+from fastrnn.text.tokenizer import _TERMINAL_CODE, skeleton
 
 # A bar marks the end of each sentence but the last.
 PROSE = [
@@ -36,6 +37,10 @@ PROSE = [
     "We drove to Washington, D.C.| Parking was dear, as in Salem, Ore.| Hotels were full.",
     "He wrote to us in March, U.S. Customs said, of the D.C. Circuit and its rule.",
     "A. Okoro met B. Finch at noon.",
+    "I have a cat.| she is fat.| we play each day.| dogs are too big.| So is Tom.| he knows.",
+    "I love Korea!| it is home.| I said no.| they left at 9 a.m. then, as we had.",
+    "Mhm.| Water came in.| Mm.| Buckets helped.| Erm.| Rain fell.| Yes.| it did.| Tsk.| Ann left.",
+    "It is 5 km. from here, and the temp. is low.| Ask the mgr. about it.",
     "The lake froze.| . . . The boats lay idle . . . and I . . . I left.",
 ]
 LAYOUTS = [
@@ -53,6 +58,8 @@ LAYOUTS = [
     "Step 1. Open the lid.|\nStep 2. Pour.|\n\n## Chapter 3. Home|\n\nQ4. Why?",
     "Do this: 1. Sweep the hall| 2. Lock up",
     "The bus was full.|We walked!|It took an hour?|Yes.| Call os.Exit or java.io.File now.",
+    "My aunt is kind .|She bakes ?|Cakes , yes .|we eat them !|they are good .| Use .Net or .zip",
+    "We saw a cat.|it was cold.|after that we left!|nobody knew?|i did.| Read user.name and a.txt",
     'He said "go."|Then we won!!|All cheered. 🙂| see you| \n\n"It is late." (Okoro 9)| We left.',
     "We passed! 🎓🎉| It was hard. :-(| Never mind ;)| Lunch is on me.| £5 will do.",
     "Open [the map.](https://a.example/m)| Go to https://a.example/b| The road is shut.",
@@ -158,11 +165,27 @@ def test_memory_is_bounded_on_an_endless_line(unit):
     assert peak < 3_000_000
 
 
-def test_the_short_cut_agrees_with_the_rules(monkeypatch):
-    parts = " ".join(PROSE + LAYOUTS).replace("|", "").split(" ")
-    choose = random.Random(1)
-    document = " ".join(choose.choices(parts + ["The", "Tom", "ii.", "Yahoo!"] * 30, k=8000))
-    found = split([document])
-    assert found == split(re.findall(r"(?s).{1,37}", document))
-    monkeypatch.setattr(sentences, "_is_usual_end", lambda *_: False)
-    assert found == split([document])
+ODD_WORDS = (
+    "The|Tom|ii.|we|I|i|No.|cat.|said|1.|2.|b)|a)|x.|U.S.|dog.|(|)|.|[2]|war.3|it.the|ms.|a.m.|A|"
+    'xD|Mm.|lab.|5|km.|J.|...|so!|what?|.5|http://a.example|e\u0301.|.[1]|."|?"|: 1.|'
+    "\n|\r\n|of\n|-\n"
+)
+
+
+@pytest.mark.parametrize("gaps", [" " * 12 + "\n", [" "] * 12 + [""]])
+@pytest.mark.parametrize(("seed", "longest"), [(1, 1 << 16), (2, 1 << 16), (3, 50)])
+def test_the_compiled_loop_agrees_with_its_twin(monkeypatch, seed, longest, gaps):
+    monkeypatch.setattr(sentences, "LONGEST_SENTENCE", longest)
+    choose = random.Random(seed)
+    parts = " ".join(PROSE + LAYOUTS).replace("|", "").split(" ") + ODD_WORDS.split("|") * 10 * seed
+    document = "".join(part + choose.choice(gaps) for part in choose.choices(parts, k=4000))
+    whole = skeleton(document) + b"\n\n"
+    ranges, _, _ = ENGLISH.find_sentences(document, whole, 0, 0)
+    assert ranges.tolist() == splitter_twin.sentence_ranges(whole, longest)
+    assert split(re.findall(r"(?s).{1,37}", document)) == split([document])
+
+
+def test_ordinary_prose_needs_no_rule_in_python(monkeypatch):
+    monkeypatch.setattr(sentences, "_judge", lambda *place: pytest.fail(f"asked about {place}"))
+    prose = 'Dr. Hale of the U.S. Army came (see Fig. 2) in 1921.[3] "It is late." Is it? we left. '
+    assert len(split([prose * 3 + "\n\nIt ended\nthere.\n"])) == 13

@@ -87,10 +87,28 @@ def test_examples_in_any_spelling(spell):
     [
         "Commod. Vane and Lcdr. Oke met the mgr. on Tuesday|. Vane left|.",
         "It rained|.|The tent leaked|, said config.Loader",
+        "I|m sure you|re late|, that|s why they|ve gone and we ca|nt or wo|nt go",
+        "Well|, its ill wind lets the IM shed its shell",
+        "We swam in the lake|.|the water was cold|, says user.name in notes.txt",
+        "Mhm|. Water ran 5 mm. deep|. Hmph|. So it did",
         "We ran 400|m with 5G in Figure 2H",
     ],
 )
 def test_examples_whose_capitals_matter(example):
+    assert words(example.replace("|", "")) == example.replace("|", " ").split()
+
+
+@pytest.mark.parametrize("mark", ["’ ", " '", " ' ", "´ "])
+@pytest.mark.parametrize("usual", ["do n't", "CA N'T", "I 'm", "they 'll", "we 're", "Ana 's"])
+def test_a_contraction_with_a_space_beside_its_apostrophe(usual, mark):
+    typed = usual.replace(" ", "").replace("'", mark)
+    assert [plain_form(word) for word in words(f"So {typed} go")] == ["So", *usual.split(), "go"]
+
+
+@pytest.mark.parametrize(
+    "example", ["the students|' t test", "the ' s ' sound", "a '|cat|' s", "the dogs|' d rings"]
+)
+def test_other_apostrophes_beside_spaces_stand_alone(example):
     assert words(example.replace("|", "")) == example.replace("|", " ").split()
 
 
@@ -175,6 +193,10 @@ def test_scanner_agrees_with_its_twin():
             "H",
             "Lieut",
             ".The",
+            ".the",
+            "Im",
+            "we ' re",
+            "don' t",
             "\\",
             "~/",
         ],

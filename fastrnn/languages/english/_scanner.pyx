@@ -7,10 +7,11 @@ sequence, "-LRB-"), and `_token_rules` cuts it into tokens.
 
 from libc.string cimport memset
 
+from fastrnn.languages.english._lists cimport CLITIC, HOST, NEGATED
 from fastrnn.languages.english._token_rules cimport (
-    LONGEST_WORD, PADDING, Run, is_letter, token_length,
+    LONGEST_WORD, PADDING, Run, is_letter, is_word, role, token_length,
 )
-from fastrnn.text._rules cimport (
+from fastrnn.text._skeleton cimport (
     FLAG_HALF, JOINER, MARK, RAISED, SYMBOL, among, byte, is_lower, is_space, lower, total_length,
 )
 
@@ -45,6 +46,30 @@ cdef int after_broken_word(const Run* run, int n, int at) except -1 nogil:
         return 0
     with gil:
         return at if words.is_broken(run.text[n - left:n], text[at:at + right]) else 0
+
+
+cdef int spaced_clitic(const Run* run, int n, int at) noexcept nogil:
+    """Where the clitic starts, if a word of `n` characters goes on at `at` as in "don ' t"; else 0.
+
+    An apostrophe is at `at`, or after a space there, and at least two more characters follow `at`.
+    """
+    cdef const byte* text = run.skeleton
+    cdef int end = run.sentence_end - text, mark = at + (text[at] == c' '), first, last, left = 0
+    first = last = mark + 1 + (text[mark + 1] == c' ')
+    while last < min(end, first + 3) and is_word(lower(text[last])):
+        last += 1
+    if first == at + 1 or last < end and text[last] in b"'`-":
+        return 0
+    if last + 1 < end and text[last] == c' ' and text[last + 1] == text[mark] and mark > at:
+        return 0  # a quotation with spaces inside its marks: the ' s ' sound
+    while left < LONGEST_WORD and is_letter(run.text[n - 1 - left]):
+        left += 1
+    cdef int host = role(run.text + n - left, left)
+    if last == first + 1 and lower(text[first]) == c't':
+        return first if host & NEGATED else 0
+    if last == first + 1 and lower(text[first]) == c's' and text[mark] == c"'":  # any possessive
+        return 0 if run.in_single_quotes or run.text[n - 1 - left] == c"'" else first
+    return first if host & HOST and role(text + first, last - first) & CLITIC else 0
 
 
 cdef bint is_in_symbol(const Run* run, int n) noexcept nogil:
@@ -94,6 +119,12 @@ cdef int read_run(Run* run, int at) except -1 nogil:
             text[n] = c
             n += 1
         run.ends[n - 1] = at
+        if at + 2 < end and skeleton[at + (skeleton[at] == c' ')] in b"'`" and is_letter(c):
+            rest = spaced_clitic(run, n, at)
+            if rest:
+                run.starts[n] = at + (skeleton[at] == c' ')
+                text[n], run.ends[n] = c"'", run.starts[n] + 1
+                n, at = n + 1, rest
     memset(text + n, 0, PADDING)
     run.length = n
     run.after = skeleton + at

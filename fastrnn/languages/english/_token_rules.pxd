@@ -1,4 +1,4 @@
-from fastrnn.text._rules cimport LETTER, byte, is_digit, is_lower
+from fastrnn.text._skeleton cimport LETTER, byte, is_digit, is_lower
 
 cdef enum:
     LONGEST_WORD = 24  # the most letters that a rule reads of a word that is on no list
@@ -26,4 +26,5 @@ cdef inline bint is_word(byte c) noexcept nogil:
     return is_letter(c) or is_digit(c) or c == c'_'
 
 
+cdef int role(const byte* word, int length) noexcept nogil
 cdef int token_length(Run* run, const byte* text) except -1 nogil

@@ -3,66 +3,21 @@
 No rule looks further than a fixed distance past the token it takes, so time is linear.
 """
 
-from libc.stdint cimport uint64_t
-
-from fastrnn.text._rules cimport CODE, DASH, DEGREE, JOINER, RAISED, among, is_space
+from fastrnn.languages.english._lists cimport (
+    ABBREVIATION, CLIPPED, CLITIC, DOMAIN, ELIDED, FUSED, NUMBERING, OPENER, PREFIX, STARTER, TITLE,
+    UNIT, WordTable, listed_words, roles_in,
+)
+from fastrnn.text._skeleton cimport CODE, DASH, DEGREE, JOINER, RAISED, among, is_space
 
 from fastrnn.languages.english import words
 
 
-# What the lists in `words` say of a word, as bits.
 cdef enum:
-    PREFIX = 1  # keeps the hyphen after it
-    ABBREVIATION = 2  # keeps its full stop
-    NUMBERING = 4  # keeps its full stop before a number
-    CLITIC = 8  # split off with the apostrophe before it
-    ELIDED = 16  # keeps the apostrophe before it
-    DOMAIN = 32  # ends a host name
-    CLIPPED = 64  # keeps the apostrophe after it
-    UNIT = 128  # split off the number before it
-    FUSED = 256  # two words; the role is this times the length of the first
-
-cdef enum:
-    SLOT_BITS = 11
-    SLOTS = 2048
-    LONGEST_LISTED = 8
+    LONGEST_LISTED = 8  # of the words that the tokenizer looks up
     LONGEST_HOST = 96
     LONGEST_PATH = 256
 
-# A hash table from the listed words, each packed into an integer, to their roles.
-cdef uint64_t slot_keys[SLOTS]
-cdef int slot_roles[SLOTS]
-
-
-cdef inline int find_slot(const byte* word, int length, uint64_t* key) noexcept nogil:
-    cdef int i
-    key[0] = 0
-    for i in range(length):
-        key[0] = key[0] << 8 | word[i]
-    cdef int slot = (key[0] * 0x9E3779B97F4A7C15ULL) >> (64 - SLOT_BITS)
-    while slot_keys[slot] != 0 and slot_keys[slot] != key[0]:
-        slot = (slot + 1) % SLOTS
-    return slot
-
-
-cdef int add_role(int role, listed_words) except -1:
-    cdef uint64_t key
-    for word in listed_words:
-        slot = find_slot(word, len(word), &key)
-        slot_keys[slot], slot_roles[slot] = key, slot_roles[slot] | role
-    return 0
-
-
-add_role(PREFIX, words.PREFIXES)
-add_role(ABBREVIATION, words.TITLES | words.ABBREVIATIONS)
-add_role(NUMBERING, words.NUMBERINGS)
-add_role(CLITIC, words.CLITICS)
-add_role(ELIDED, words.ELIDED)
-add_role(DOMAIN, words.DOMAINS)
-add_role(CLIPPED, words.CLIPPED)
-add_role(UNIT, words.UNITS)
-for fused in words.FUSED:
-    add_role(FUSED * fused.index(b"|"), [fused.replace(b"|", b"")])
+cdef WordTable LISTS = listed_words(12)
 
 
 cdef inline byte before(const byte* text) noexcept nogil:
@@ -92,9 +47,8 @@ cdef inline int count_letters(const byte* text, int most) noexcept nogil:
     return i
 
 
-cdef inline int role(const byte* word, int length) noexcept nogil:
-    cdef uint64_t key
-    return slot_roles[find_slot(word, length, &key)] if length <= LONGEST_LISTED else 0
+cdef int role(const byte* word, int length) noexcept nogil:
+    return roles_in(LISTS, word, length) if length <= LONGEST_LISTED else 0
 
 
 cdef int listed(const byte* text, int wanted) noexcept nogil:
@@ -198,7 +152,9 @@ cdef bint keeps_stop(const Run* run, const byte* word, int length) except -1 nog
             rest += 1
         if rest == run.sentence_end:
             return False
-    if following in b",;" or roles & ABBREVIATION or roles & NUMBERING and is_digit(following):
+    if following in b",;" or roles & (TITLE | ABBREVIATION):
+        return True
+    if roles & NUMBERING and is_digit(following):
         return True
     if 1 < length <= LONGEST_LISTED and count_letters(word, length) == length:
         with gil:
@@ -216,7 +172,9 @@ cdef bint lacks_space(const Run* run, const byte* word, int i) except -1 nogil:
     """Whether the stop at `i` ends a sentence, and the space after it was left out."""
     cdef const byte* right = word + i + 1
     cdef int length = count_letters(right, LONGEST_WORD)
-    if not length or is_lower(as_written(run, right)) or count_letters(word, LONGEST_WORD) != i:
+    if not length or i < 2 or count_letters(word, LONGEST_WORD) != i:
+        return False
+    if is_lower(as_written(run, right)) and not roles_in(LISTS, right, length) & (OPENER | STARTER):
         return False
     if right[length] == c'(' or is_word(right[length + (right[length] == c'.')]):
         return False
@@ -283,7 +241,8 @@ cdef int word_length(const Run* run, const byte* word) except -1 nogil:
             break
         i += 1
     cdef int first = role(word, i) // FUSED
-    if first:
+    # Three capitals or fewer are more often an acronym, such as IM, than a contraction.
+    if first and (i > 3 or is_lower(as_written(run, word + 1))):
         return first
     if word[i] == c'.':
         return i + keeps_stop(run, word, i)

@@ -47,8 +47,13 @@ _DOTS_THEN_WORD = pattern(rb"(?: \.\ \.\ \. | \.\.\. | {ELLIPSIS} )\ [A-Z]")
 _WORDLESS = pattern(rb"[.{ELLIPSIS}\ ]*")
 _CITED_NEXT = pattern(rb"\d | {SIGN} | [A-Z][A-Za-z]{0,5}\.")
 _CITED_CHAIN = pattern(rb"\d{1,3}:\d | (?:[A-Z][a-z]{0,5}\.\ ){2}")
-_UNSPACED = re.compile(rb"""[.!?]["')]?([A-Z][a-z]*)(?:[ ,'\r\n]|(?<=[a-z])[.!?](?![a-z\d]))""")
-_UNSPACED_BEHIND = re.compile(rb"""["'(]?(?:[A-Za-z']+-)*([A-Za-z']+|\$?\d[\d,]*%?)["')]?[!?]*""")
+_UNSPACED = re.compile(
+    rb"""[.!?]["')]?([A-Za-z][a-z]*)(?:[ ,'\r\n]|(?<=[A-Za-z][a-z])[.!?](?![a-z\d]))"""
+)
+_UNSPACED_BEHIND = re.compile(
+    rb"""["'(]?(?:[A-Za-z']+-)*(?P<word>[A-Za-z']+|\$?\d[\d,]*%?)["')]?(?P<gap> *)[!?]*"""
+)
+_LAST_RUN = re.compile(rb"[!?]* *[^ \r\n]*")  # for reversed text
 _ONE_CAPITAL = re.compile(rb"[A-Z][a-z]+ [a-z]")
 _ANEW = re.compile(rb" (?:https?://|([A-Z][a-z]*)\b(?![.@-]))")
 # A line of a chat log or a transcript: a time, a speaker's name, or both.
@@ -99,21 +104,22 @@ def _is_abbreviation(last: bytes) -> bool:
     )
 
 
-def _may_be_abbreviation(last: bytes) -> bool:
+def _may_be_abbreviation(behind: bytes, last: bytes) -> bool:
     """Whether a word is short and odd enough to be one, given that a small letter follows."""
     _, words, openers = english.vocabulary()
-    if len(last) > 4 or not last.isalpha():
+    if len(last) > 4 or not last.isalpha() or last in openers or english.is_filler(last):
         return False
-    if last.istitle() or last in english.UNITS or last.lower() not in words:
+    if last in english.UNITS and _word_before(behind, last)[-1:].isdigit():
         return True
-    return last.islower() and last.title() not in openers and english.is_cut_off(last)
+    return last.istitle() or last in english.SHORT_FORMS or last.lower() not in words
 
 
 def _may_be_title(last: bytes, word: bytes) -> bool:
     """Whether two words with capitals, a sentence's first and the next, may be as in Sra. Ruiz."""
     _, words, openers = english.vocabulary()
     is_odd = len(last) < 5 and last.istitle() and last.lower() not in words
-    return is_odd and last.isalpha() and word.istitle() and word not in openers
+    is_odd = is_odd and last.isalpha() and not english.is_filler(last)
+    return is_odd and word.istitle() and word not in openers
 
 
 def is_plain_stop(behind: bytes) -> bool:
@@ -145,6 +151,8 @@ def ends_at_stop(behind: bytes, stop: int, closers: bytes, ahead: bytes) -> bool
         return False
     # Some people write no capitals at all.
     goes_on = _is_lower(word) and not (behind.islower() and len(behind) < NEAR)
+    # Others forget one, before a word such as "we".
+    starts_clause = word in english.STARTERS and not closers and ahead.startswith(word)
     if stop in b"!?":
         return _ends_at_exclamation(behind, last, stop, closers, ahead, goes_on)
     if stop != ord(".") or behind.endswith((b".", b". ")):
@@ -158,9 +166,13 @@ def ends_at_stop(behind: bytes, stop: int, closers: bytes, ahead: bytes) -> bool
     if not _is_abbreviation(last):
         if last == behind and not closers and _may_be_title(last, word):
             return False
-        return not (goes_on and (closers or _may_be_abbreviation(last)))
+        return not (
+            goes_on and (closers or (_may_be_abbreviation(behind, last) and not starts_clause))
+        )
     if not word[:1].isupper():
-        return False
+        # "At 9 a.m. we left" is one sentence, but not "I have a cat. we play" or "So do I. we met".
+        is_certain = b"." in last or last.lower() in TITLES or last.lower() in ABBREVIATIONS
+        return starts_clause and not is_certain
     return bool(closers) or _ends_at_abbreviation(behind, last, word, ahead)
 
 
@@ -177,6 +189,7 @@ def _ends_at_exclamation(
         return True
     # A name or a cry may have its own mark: "at Panic! at night", "Oh! how late it is".
     is_name = last.istitle() and (stop == ord("!") or _word_before(behind, last).istitle())
+    is_name = is_name and _first_word(ahead) not in english.STARTERS
     return not (is_name or ahead.startswith(b"(") or _REPORTING_SMALL.match(ahead))
 
 
@@ -237,15 +250,21 @@ def _closes_name(behind: bytes, last: bytes) -> bool:
 
 def end_without_space(behind: bytes, rest: bytes) -> int:
     """Where in `rest`, which starts at a stop, a new sentence follows with no space; else 0."""
-    right = _UNSPACED.match(rest)
-    left = right and _UNSPACED_BEHIND.fullmatch(behind.rpartition(b"\n")[2].rpartition(b" ")[2])
+    right, run = _UNSPACED.match(rest), _LAST_RUN.match(behind[::-1])
+    left = right and run and _UNSPACED_BEHIND.fullmatch(run[0][::-1])
     if not right or not left:
         return 0
+    last, word = left["word"], right[1]
     if rest.startswith(b"."):
-        ends = not _ITEM_NUMBER.fullmatch(behind) and english.lacks_space(left[1], right[1])
+        # After a space, the stop may belong to a name such as .Net or .this.
+        is_name = left["gap"] and word.islower() and word not in english.STARTERS
+        ends = not (is_name or _ITEM_NUMBER.fullmatch(behind)) and english.lacks_space(last, word)
+    elif word.islower():
+        is_word = word in english.STARTERS or word in english.vocabulary().words
+        ends = is_word and right.start(1) == 1 and not _REPORTING_SMALL.match(rest, 1)
     else:
-        ends = left[1] not in english.EXCLAIMED_NAMES and not _REPORTING.match(rest, right.start(1))
-    return right.start(1) if ends else 0
+        ends = not _REPORTING.match(rest, right.start(1))
+    return right.start(1) if ends and last not in english.EXCLAIMED_NAMES else 0
 
 
 def starts_anew(text: bytes, at: int) -> bool:

@@ -38,12 +38,26 @@ PREFIXES = _set(b"""
     quasi re semi sub super tri uh ultra um un uni vice
 """)
 CLITICS = _set(b"s m d re ve ll")
-ELIDED = _set(b"em til till cause cos bout n t")  # after an apostrophe
-CLIPPED = _set(b"o ol an")  # before one
+# Words that take any clitic, and those that take 't. A space beside their apostrophe is a slip.
+HOSTS = _set(b"""
+    i you he she it we they that there here who what where how let could would should might must
+""")
+NEGATED = _set(b"""
+    n can won don doesn didn isn aren wasn weren hasn haven hadn couldn wouldn shouldn mustn needn
+    mightn shan ain
+""")
+ELIDED = _set(b"em til till cause cos bout n t")  # These keep the apostrophe before them.
+CLIPPED = _set(b"o ol an")  # These keep the apostrophe after them.
+# Two words that are written as one, often for want of an apostrophe. Spellings that are common
+# words, such as "well", "ill", "its", "lets" and "were", are not here.
 FUSED = _set(b"""
     can|not gon|na wan|na got|ta out|ta lem|me gim|me do|nt does|nt did|nt is|nt are|nt was|nt
-    were|nt has|nt have|nt had|nt could|nt would|nt should|nt ai|nt
+    were|nt has|nt have|nt had|nt could|nt would|nt should|nt ai|nt ca|nt wo|nt sha|nt must|nt
+    need|nt might|nt i|m you|re they|re what|re i|ve you|ve we|ve they|ve who|ve could|ve would|ve
+    should|ve might|ve must|ve you|ll they|ll it|ll that|ll there|ll who|ll what|ll you|d they|d
+    he|d it|d that|d there|d who|d he|s she|s that|s there|s here|s who|s what|s where|s how|s
 """)
+# The ends of host names.
 DOMAINS = _set(b"""
     com org net edu gov mil int info biz io ai app dev tv ly eu uk ca de fr jp cn au ru nl ch br nz
     se es
@@ -66,6 +80,13 @@ OPENERS = _set(b"""
     These They This Those Though Thus To Today Two Under We What When Where Which While Who Why With
     Yes Yet You Your
 """)
+# Words that start a clause, and so show a new sentence after a stop even with no capital.
+STARTERS = _set(b"""
+    i he she it we they you there my his her its our their your this these those im ive hes shes
+    theyre youre thats theres the then but so because when now also however sometimes everyone
+""")
+# Common words that are also written as abbreviations.
+SHORT_FORMS = _set(b"comp et fed lab lit min pop prep sub temp")
 # Words that no heading ends in.
 LINKS = _set(b"""
     a an the and or but of to in on at by for from with as than that between into is are was were
@@ -91,9 +112,15 @@ AFTER_TIMES = _set(b"""
 REPORTING_VERBS = _set(b"said says asked asks cried replied shouted exclaimed whispered")
 EXCLAIMED_NAMES = _set(b"Yahoo Jeopardy Wham Yum")
 
+VOCABULARY_FILE = Path(__file__).parents[2] / "data" / "en-words.txt"
 LONGEST_SHORTENED = 6  # letters; a longer word that is not listed is no abbreviation
 # No vowel, or none but the first letter; or an end that English words do not have.
 _CONTRACTED = re.compile(rb"[^aeiouy]+|.[^aeiouy]{2,}|[^aeiouy]{4,}e|.*[^aeiouyrwh]r")
+# Sounds that speakers make, in any length, and the words of chat that have no vowel.
+_FILLER = re.compile(
+    rb"m+h*m+|h+m+(?:ph?)?|.*(?:hmm|mmm|shh)|[aeou]+h+|[eu]+[hr]*m+|e+r+|a+w+|h+[au]+h+|a?[ru]+gh+"
+    rb"|ps+t|pf+t|tsk|[bg]rr+|zz+|ok|y[aeu]+[hp]|nah|lol|omg|idk|thx|plz|btw|tbh|smh"
+)
 _LISTED = TITLES | ABBREVIATIONS | NUMBERINGS
 
 
@@ -108,11 +135,16 @@ class Vocabulary(NamedTuple):
 @cache
 def vocabulary() -> Vocabulary:
     """The common words, read at their first use."""
-    listed = (Path(__file__).parents[2] / "data" / "en-words.txt").read_bytes()
+    listed = VOCABULARY_FILE.read_bytes()
     ordered = listed.lower().split()
     openers = OPENERS.union(re.findall(rb"[A-Z]\w+", listed))
-    two_consonants = re.findall(rb"(?m)^[^aeiouy\s]{2}$", listed.lower())
+    two_consonants = (x for x in ordered if len(x) == 2 and x.strip(b"aeiouy") == x)
     return Vocabulary(ordered, frozenset(ordered).difference(_LISTED, two_consonants), openers)
+
+
+def is_filler(word: bytes) -> bool:
+    """Whether a word is a sound such as "Mhm". Without its capital, "mm" is a unit."""
+    return word not in UNITS and _FILLER.fullmatch(word.lower()) is not None
 
 
 def is_shortened(word: bytes) -> bool:
@@ -122,13 +154,13 @@ def is_shortened(word: bytes) -> bool:
     """
     if not (1 < len(word) <= LONGEST_SHORTENED and word.isalpha() and word[1:].islower()):
         return False
-    word = word.lower()
-    if word in vocabulary().words or word in _LISTED or word.endswith((b"hmm", b"mmm", b"shh")):
+    lowered = word.lower()
+    if lowered in vocabulary().words or lowered in _LISTED or is_filler(word):
         return False
-    return bool(_CONTRACTED.fullmatch(word)) or is_cut_off(word)
+    return bool(_CONTRACTED.fullmatch(lowered)) or _is_cut_off(lowered)
 
 
-def is_cut_off(word: bytes) -> bool:
+def _is_cut_off(word: bytes) -> bool:
     """Whether a word in lower case ends in a consonant, and is how a longer one starts."""
     ordered = vocabulary().ordered
     first = bisect(ordered, word)
@@ -149,10 +181,13 @@ def is_broken(left: bytes, right: bytes) -> bool:
 def lacks_space(left: bytes, right: bytes) -> bool:
     """Whether `left.Right` is the end of a sentence and the start of another, and not a name."""
     _, words, openers = vocabulary()
-    if len(left) < 2 or left.lower() in _LISTED or right.lower() in DOMAINS:
+    lowered = left.lower()
+    if len(left) < 2 or right.lower() in DOMAINS:
         return False
+    if lowered in _LISTED:  # Only "etc" and those that are also words, such as "cat", may end one.
+        return (lowered in NUMBERINGS or lowered == b"etc") and right.lower() in STARTERS
+    if right.islower():
+        return right in STARTERS or (lowered in words and right.title() in OPENERS)
     if right in OPENERS or right in HONORIFICS:
         return True
-    return left.lower() in words and (
-        right in openers or (left.islower() and right.lower() in words)
-    )
+    return lowered in words and (right in openers or (left.islower() and right.lower() in words))

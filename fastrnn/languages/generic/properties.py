@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import regex
 
-from fastrnn.text._rules import CharacterMap
+from fastrnn.text._skeleton import CharacterMap
 
 
 def property_map(classes: Mapping[int, str]) -> CharacterMap:

@@ -16,6 +16,7 @@ from fastrnn.text.sentences import (
     LOOK_BEHIND,
     WIDEST_WRAP,
     next_line,
+    ready_length,
 )
 from fastrnn.text.tokenizer import Class
 
@@ -69,9 +70,8 @@ def _is_wrapped(classes: bytes, at: int, ahead: bytes) -> bool:
 
 def find_sentences(text: str, skeleton: bytes, start: int, scanned: int) -> tuple[Ints, int, int]:
     """See `Language.find_sentences`."""
-    classes, found = _classes(text, skeleton), []
-    # The places before this one have the rest of their line, or as much as any rule reads.
-    ready = max(classes.rfind(b"\n"), classes.rfind(b"\r"), len(classes) - LOOK_AHEAD) + 1
+    classes, ready = _classes(text, skeleton), ready_length(skeleton)
+    found: list[int] = []
     while visible := _VISIBLE.search(skeleton, start):
         start = visible.start()
         limit = start + LONGEST_SENTENCE

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from fastrnn.base.arrays import Ints, bounds_of, runs
 from fastrnn.languages.generic.properties import property_map
-from fastrnn.text._rules import total_length
+from fastrnn.text._skeleton import total_length
 from fastrnn.text.tokenizer import Class, Tokens
 
 

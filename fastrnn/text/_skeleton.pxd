@@ -23,8 +23,12 @@ cdef inline bint is_lower(byte c) noexcept nogil:
     return c'a' <= c <= c'z'
 
 
+cdef inline bint is_upper(byte c) noexcept nogil:
+    return c'A' <= c <= c'Z'
+
+
 cdef inline byte lower(byte c) noexcept nogil:
-    return c + 32 if c'A' <= c <= c'Z' else c
+    return c + 32 if is_upper(c) else c
 
 
 cdef inline bint among(byte c, const char* choices) noexcept nogil:
