@@ -161,3 +161,9 @@ def test_guessing_the_language_of_real_treebanks(shared, corpus, wanted):
     trees = (shared / "data" / corpus / "dev.mrg").read_text(encoding="utf-8")
     tags, labels = (Counter(re.findall(rf"\(([^() ]*) (?={x})", trees)) for x in ("[^(]", r"\("))
     assert guess_language(tags, labels) == wanted
+
+
+@pytest.mark.parametrize("text", ["", " \n\u200d"])
+def test_a_text_with_nothing_visible_has_no_sentences(text):
+    assert words(GENERIC.split_whole(text, skeleton(text))[0]) == []
+    assert words(GENERIC.tokenize_strings([text])) == [[]]
