@@ -88,10 +88,12 @@ cdef class State:
     cdef int group_tokens
     cdef Group group
     cdef const Run *runs  # where each sentence of the group lies in the request
+    cdef const int *hints  # for each token of the request, or NULL
+    cdef float *tag_scores  # a row for each token of the group
     cdef float *span_scores  # for each cell of the group; NULL if no span has one
     cdef float *probabilities  # likewise
     cdef Buffer run_buffer, row_buffer, key_buffer, score_buffer, probability_buffer, sum_buffer
-    cdef Buffer touched_buffer, before_buffer, after_buffer, input_buffer
+    cdef Buffer touched_buffer, before_buffer, after_buffer, input_buffer, tag_buffer
 
     def __init__(self, Weights weights not None, CompiledEncoder encoder not None, group_tokens):
         self.weights, self.encoder, self.group_tokens = weights, encoder, group_tokens
@@ -100,7 +102,7 @@ cdef class State:
         self.run_buffer, self.row_buffer = Buffer(), Buffer()
         self.key_buffer, self.score_buffer, self.probability_buffer = Buffer(), Buffer(), Buffer()
         self.sum_buffer, self.touched_buffer, self.before_buffer = Buffer(), Buffer(), Buffer()
-        self.after_buffer, self.input_buffer = Buffer(), Buffer()
+        self.after_buffer, self.input_buffer, self.tag_buffer = Buffer(), Buffer(), Buffer()
 
     def parse(
         self, tokens, const int[::1] hints, Results results not None, Labeller labeller,
@@ -125,6 +127,7 @@ cdef class State:
         cdef Tokens source = Tokens(text_of(tokens[0]), &offsets[0, 0], NULL)
         if hints is not None:
             source.hints = &hints[0]
+        self.hints = source.hints
         cdef const int[::1] bounds = results.segment_bounds
         self.encoder.begin(tokens, None if hints is None else hints.base, bounds.base)
         cdef int left
@@ -188,11 +191,12 @@ cdef class State:
             for word in range(self.runs[s].length):
                 self.encoder.copy_state(&self.group, s, word, &states[self.runs[s].start + word, 0])
 
-    cdef float *multiply_leaves(self, Matrix matrix, int first, int count) except NULL nogil:
-        """Rows of floats: the product of the leaves, or of pairs of them, from row `first` on."""
+    cdef void multiply_leaves(
+        self, Matrix matrix, int first, int count, float *rows
+    ) noexcept nogil:
+        """Write the product of the leaves, or of pairs of them, from row `first` on."""
         cdef const uint8_t *x[BLOCK]
         cdef void *y[BLOCK]
-        cdef float *rows = <float *>self.row_buffer.reserve(count * matrix.outputs * sizeof(float))
         cdef int size = 0, row
         for row in range(count):
             x[size], y[size] = self.left_of(first + row), rows + row * matrix.outputs
@@ -200,14 +204,16 @@ cdef class State:
             if size == BLOCK or row + 1 == count:
                 matrix.bytes_to_floats(x, BYTE_UNIT(TANH_TO_BYTE), y, size)
                 size = 0
-        return rows
 
     cdef int tag(self, Results results) except -1 nogil:
         cdef int tags = self.weights.tag.outputs, s, i
-        cdef const float *scores
+        cdef size_t tokens = self.group.bounds[self.group.count]
+        cdef float *scores
+        self.tag_scores = <float *>self.tag_buffer.reserve(tokens * tags * sizeof(float))
         for s in range(self.group.count):
-            scores = self.multiply_leaves(
-                self.weights.tag, self.group.bounds[s] + s + 1, self.runs[s].length
+            scores = self.tag_scores + self.group.bounds[s] * tags
+            self.multiply_leaves(
+                self.weights.tag, self.group.bounds[s] + s + 1, self.runs[s].length, scores
             )
             for i in range(self.runs[s].length):
                 results.tag_view[self.runs[s].start + i] = self.weights.k.argmax(
@@ -237,7 +243,8 @@ cdef class State:
             n, start = self.runs[s].length, self.runs[s].start
             if self.probabilities:
                 size, scores = self.weights.keys.outputs, work + n * n
-                keys = self.multiply_leaves(self.weights.keys, self.group.bounds[s] + s, n + 1)
+                keys = <float *>self.row_buffer.reserve((n + 1) * size * sizeof(float))
+                self.multiply_leaves(self.weights.keys, self.group.bounds[s] + s, n + 1, keys)
                 k.add_scaled(keys, &self.weights.key_edges[0, 0], 1, size)
                 k.add_scaled(keys + n * size, &self.weights.key_edges[1, 0], 1, size)
                 k.span_scores(keys, size // 2, scores, n)
@@ -352,6 +359,8 @@ cdef class State:
             trees.segment, trees.count = self.runs[s].segment, self.chart.tree_counts[s]
             trees.nodes = self.chart.nodes + COLUMNS * first
             trees.chain_scores = self.chain_scores(first, trees.count * (2 * n - 1))
+            trees.tag_scores = self.tag_scores + self.group.bounds[s] * self.weights.tag.outputs
+            trees.hints = self.hints + self.runs[s].start if self.hints else NULL
             labeller.add(&trees)
             first += trees.count * (2 * n - 1)
             trees.scores += trees.count

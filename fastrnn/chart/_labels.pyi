@@ -1,18 +1,14 @@
 from fastrnn.base.arrays import Floats, Ints
+from fastrnn.chart._agreement import AgreementCosts
 from fastrnn.chart._results import Results
 from fastrnn.chart.model import Inventory
 
 class Chains:
-    def __init__(self, inventory: Inventory) -> None: ...
+    def __init__(self, inventory: Inventory, costs: AgreementCosts | None = None) -> None: ...
 
 class Labeller:
     def __init__(
-        self,
-        chains: Chains,
-        results: Results,
-        wanted: int,
-        score_labels: bool,
-        with_probabilities: bool,
+        self, chains: Chains, results: Results, score_labels: bool, with_probabilities: bool = False
     ) -> None: ...
     def add_segment(
         self,
@@ -20,5 +16,7 @@ class Labeller:
         nodes: Ints,
         scores: Floats,
         chain_scores: Floats,
-        span_probabilities: Floats | None,
+        tag_scores: Floats,
+        hints: Ints | None = None,
+        span_probabilities: Floats | None = None,
     ) -> None: ...

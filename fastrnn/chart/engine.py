@@ -10,9 +10,11 @@ import numpy as np
 from fastrnn.base.arrays import Floats, Ints
 from fastrnn.chart import confidence
 from fastrnn.chart._labels import Chains, Labeller
+from fastrnn.chart._nbest import ListLabeller
 from fastrnn.chart._results import Results
 from fastrnn.chart.int8_engine import Int8Engine
 from fastrnn.chart.model import ChartModel
+from fastrnn.chart.packing import agreement_costs
 from fastrnn.chart.results import build_forest
 from fastrnn.chart.search import Search
 from fastrnn.encoders.interface import TokenStates
@@ -46,7 +48,7 @@ class ChartEngine:
         if with_confidence and not model.architecture.calibrated:
             raise InputError(f"{file.source} has no confidence: its training has not finished")
         self.names = [*model.inventory.names, TOP]
-        self._chains = Chains(model.inventory)
+        self._chains = Chains(model.inventory, agreement_costs(model))
         self.engine: Int8Engine | FloatEngine
         if search.needs_floats:
             from fastrnn.chart import float_engine
@@ -62,7 +64,7 @@ class ChartEngine:
     def parse_nbest(self, request: Request, count: int) -> Forest:
         """Up to `count` distinct trees a sentence, best first; one if it is parsed in segments."""
         results = self._results(request)
-        labeller = Labeller(self._chains, results, count, self.search.score_labels, False)
+        labeller = ListLabeller(self._chains, results, self.search.score_labels, count)
         self._run(request, results, labeller, BEAM_FOR_EACH_RESULT * count)
         return build_forest(request, results, self.names, lists=True)[0]
 
@@ -94,7 +96,7 @@ class ChartEngine:
         self, request: Request, keep_states: bool, with_features: bool = False
     ) -> tuple[Forest, Floats | None, TokenStates | None]:
         results, wanted = self._results(request), with_features or self.with_confidence
-        labeller = Labeller(self._chains, results, 1, self.search.score_labels, wanted)
+        labeller = Labeller(self._chains, results, self.search.score_labels, wanted)
         states = self._run(request, results, labeller, 1, keep_states)
         forest, probabilities = build_forest(
             request, results, self.names, with_probabilities=wanted

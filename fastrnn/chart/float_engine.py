@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastrnn.base.arrays import Floats, Ints, bounds_of, runs
+from fastrnn.base.arrays import Floats, Ints, Tensors, bounds_of, runs
 from fastrnn.base.blas import using_blas
 from fastrnn.chart import _spans
 from fastrnn.chart._labels import Labeller
@@ -24,6 +24,7 @@ from fastrnn.chart.nudging import nudged_leaves, tree_scores
 from fastrnn.chart.search import Search
 from fastrnn.encoders.interface import TokenStates, Words
 from fastrnn.nn import _operations
+from fastrnn.nn._products import Matrix
 from fastrnn.text.request import Request
 
 # The tokens of a batch, and the most of them times the trees that each segment gets.
@@ -40,6 +41,20 @@ class SegmentBatch(NamedTuple):
     required: Required
 
 
+def _as_trained(model: ChartModel) -> Tensors:
+    """The weights that training multiplied by. In int8 those were rounded, and it learned so."""
+    settings = model.file.provenance.get("settings")
+    if not isinstance(settings, dict) or settings.get("precision") != "int8":
+        return model.tensors
+    layers = Network(model, "int8").layers
+    return model.tensors | {
+        layer.name: Matrix(layer.weights, None, "int8")(
+            np.eye(len(layer.weights), dtype=np.float32)
+        )
+        for layer in layers
+    }
+
+
 class FloatEngine:
     """A chart model, ready to search in one way. It is thread-safe."""
 
@@ -48,7 +63,7 @@ class FloatEngine:
         self.model = model
         self._int8_engine: Int8Engine | None = None
         precision = "float32" if search.exact else "int8"
-        self.network = Network(model, precision)
+        self.network = Network(model, precision, _as_trained(model) if search.exact else None)
         self.scorer = self.network.scorer(search.rbm)
 
     def batches(
@@ -95,7 +110,7 @@ class FloatEngine:
                 results.tags[batch.tokens] = _operations.argmax(tags)
                 if labeller is not None:
                     found, probabilities = self.decode(context, batch.required, trees, state)
-                    self._label(batch, found, probabilities, labeller, state)
+                    self._label(batch, found, tags, probabilities, labeller, state)
         return states
 
     def decode(
@@ -147,6 +162,7 @@ class FloatEngine:
         self,
         batch: SegmentBatch,
         found: SearchResult,
+        tag_scores: Floats,
         probabilities: Floats | None,
         labeller: Labeller,
         state: State,
@@ -157,10 +173,13 @@ class FloatEngine:
         trees = np.searchsorted(owners[found.nodes[:, UP] == 0], places).tolist()
         cells = bounds_of(np.diff(batch.words.bounds) ** 2).tolist()
         for i, segment in enumerate(batch.segments):
+            words, hints = slice(*batch.words.bounds[i : i + 2]), batch.words.hints
             labeller.add_segment(
                 segment,
                 found.nodes[rows[i] : rows[i + 1]],
                 found.scores[trees[i] : trees[i + 1]],
                 chains[rows[i] : rows[i + 1]],
+                tag_scores[words],
+                None if hints is None else hints[words],
                 None if probabilities is None else probabilities[cells[i] : cells[i + 1]],
             )

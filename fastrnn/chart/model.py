@@ -37,6 +37,7 @@ class Architecture(EncoderSettings):
     network_weight: float = setting(1.0, "weight of the network's own score under --rbm", 0, 100)
     nudge_step: float = setting(2.0, "--nudge steps by this over (10 + words)", 0, 1000)
     paired_marks: bool = setting(False, "no phrase holds one bracket of a pair without the other")
+    joint_decoding: bool = setting(False, "labels and tags are chosen so that they agree")
     calibrated: bool = setting(False, "confidence has been calibrated")
 
     @property
@@ -75,8 +76,9 @@ class Inventory:
         self.membership[self.chain_names, np.repeat(np.arange(len(chains)), self.chain_sizes)] = 1
 
 
-def tensor_shapes(a: Architecture, encoder: Encoder, tags: int, chains: int) -> Shapes:
+def tensor_shapes(a: Architecture, encoder: Encoder, inventory: Inventory) -> Shapes:
     """Every tensor of a model. A matrix has the shape (inputs, outputs)."""
+    tags, chains = len(inventory.tags), len(inventory.chains)
     shapes = encoder.tensor_shapes(tags)
     context = a.leaf_units * (1 + a.wide_context)
     shapes |= dense_shapes("before", context, a.width)
@@ -89,6 +91,10 @@ def tensor_shapes(a: Architecture, encoder: Encoder, tags: int, chains: int) -> 
     if a.rbm_units:
         shapes |= dense_shapes("rbm", a.width, a.rbm_units)
         shapes |= {"rbm.shift": (a.rbm_units,), "rbm.prior": (1,)}
+    if a.joint_decoding:
+        pairs = len(inventory.labels) + 1, len(inventory.names)
+        shapes |= {"agreement.children": (*pairs, 4), "agreement.heads": pairs}
+        shapes["agreement.headless"] = pairs[:1]
     if a.calibrated:
         shapes["confidence.phrase"] = (1 + PHRASE_FEATURES,)
         shapes["confidence.sentence"] = (1 + SENTENCE_FEATURES,)
@@ -112,7 +118,7 @@ class ChartModel:
             raise model.refuse("a label chain ends in an unknown label")
         self.inventory = Inventory(tags, chains)
         self.encoder = encoder_of(a, model)
-        shapes = tensor_shapes(a, self.encoder, len(tags), len(chains))
+        shapes = tensor_shapes(a, self.encoder, self.inventory)
         model.check_shapes(shapes)
         if matrices := [x for x in model.compact if x in shapes and x not in TABLES]:
             raise model.refuse(f"tensor {matrices[0]!r} is in int8, but is no look-up table")

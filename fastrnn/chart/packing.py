@@ -6,6 +6,7 @@ import numpy as np
 
 from fastrnn._layers import Scorer
 from fastrnn.base.arrays import Floats, Tensors
+from fastrnn.chart._agreement import AgreementCosts
 from fastrnn.chart._forward import Weights
 from fastrnn.chart.model import Architecture, ChartModel
 from fastrnn.chart.scores import scorer_of
@@ -41,3 +42,13 @@ def pack(model: ChartModel, rbm: bool) -> Weights:
         key_edges=_edge_shares(tensors, "keys", "keys") if a.key_width else None,
         context_edges=pad_vectors(context_edges, 1),
     )
+
+
+def agreement_costs(model: ChartModel) -> AgreementCosts | None:
+    """The costs of joint decoding, if the model has them."""
+    if not model.architecture.joint_decoding:
+        return None
+    children, heads, headless = (
+        model.tensors[f"agreement.{name}"].clip(0) for name in ("children", "heads", "headless")
+    )
+    return AgreementCosts(model.inventory, children, (heads > 0).view(np.uint8), headless)

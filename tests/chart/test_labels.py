@@ -2,14 +2,17 @@
 
 import random
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
-from support.chart_twin import all_trees, log_softmax
+from support.chart_twin import all_trees
+from support.labelling_twin import chain_options, nodes_of
 from support.paths import STORED
 from support.sentences import ENGLISH
 
-from fastrnn.chart._labels import Chains, Labeller
+from fastrnn.chart._labels import Chains
+from fastrnn.chart._nbest import ListLabeller
 from fastrnn.chart._results import Results
 from fastrnn.chart._trees import link
 from fastrnn.chart.model import Inventory
@@ -25,47 +28,35 @@ INVENTORY = Inventory(["T"], CHAINS)
 
 def labelled(request, trees, scores, chain_scores, wanted=1, paired=False):
     """One sentence's forest, from binary trees that are lists of spans in preorder."""
-    nodes = np.zeros((len(chain_scores), 4), np.int32)
-    nodes[:, :2] = [span for tree in trees for span in tree]
-    link(nodes)
     results = Results(request.tokens, request.tokens.bounds, request.required(), paired)
     results.tags[:] = 0
-    labeller = Labeller(Chains(INVENTORY), results, wanted, False, False)
-    labeller.add_segment(0, nodes, np.array(scores, "f"), np.array(chain_scores, "f"), None)
+    labeller = ListLabeller(Chains(INVENTORY), results, False, wanted)
+    tag_scores = np.zeros((len(results.tags), 1), "f")
+    arrays = np.array(scores, "f"), np.array(chain_scores, "f"), tag_scores
+    labeller.add_segment(0, nodes_of(trees), *arrays)
     return build_forest(request, results, [*INVENTORY.names, "TOP"], lists=True)[0]
-
-
-def ranked_chains(scores, is_root, required):
-    """A node's chain and its runner-up, each with its probability."""
-    p = np.exp(log_softmax(scores))
-    none, (best, second) = p[0] + p[1] * (not is_root), 2 + np.argsort(-p[2:])[:2]
-    if none > 0.5 and not required:
-        return (0, none), (best, p[best])
-    return (best, p[best]), max((0, none * (not required)), (second, p[second]), key=lambda x: x[1])
 
 
 def spelled(tree, chains):
     return tuple((x, *span) for span, c in zip(tree, chains, strict=True) for x in CHAINS[c])
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_a_list_has_the_best_trees_that_differ_in_one_chain_at_most(isa, seed):
+@pytest.mark.parametrize("seed", range(6))
+def test_a_list_has_the_best_labellings_of_all_its_trees(isa, seed):
     rng, span = np.random.default_rng(seed), (1, 3)
-    trees = [tree for tree in all_trees(0, 5) if span in tree]
+    trees = [tree for tree in all_trees(0, 4) if span in tree]
     scores = -np.sort(rng.random(len(trees)))
-    chain_scores = rng.normal([1, 1, 0, 0, 0, 0], 2, (len(trees), 9, 6))
+    chain_scores = rng.normal([1, 1, 0, 0, 0, 0], 2, (len(trees), 7, 6))
     expected = {}
     for tree, score, rows in zip(trees, scores, chain_scores, strict=True):
-        ranked = [ranked_chains(x, s == (0, 5), s == span) for s, x in zip(tree, rows, strict=True)]
-        chosen = [best[0] for best, _ in ranked]
-        offers = [(chosen, score)] + [
-            ([*chosen[:i], other, *chosen[i + 1 :]], score + min(np.log(q / p), -1e-3))
-            for i, ((_, p), (other, q)) in enumerate(ranked)
+        options = [
+            chain_options(x, 2, s == (0, 4), s == span) for s, x in zip(tree, rows, strict=True)
         ]
-        for chains, offer in offers:
-            phrases = spelled(tree, chains)
-            expected[phrases] = max(offer, expected.get(phrases, -np.inf))
-    request = Request(from_words([list("abcde")]), spans=[[span]])
+        for choice in product(*(x.items() for x in options)):
+            phrases = spelled(tree, [chain for chain, _ in choice])
+            total = score + sum(min(x, -1e-3) if x < 0 else 0 for _, x in choice)
+            expected[phrases] = max(total, expected.get(phrases, -np.inf))
+    request = Request(from_words([list("abcd")]), spans=[[span]])
     forest = labelled(request, trees, scores, chain_scores.reshape(-1, 6), wanted=12)
     found = [tuple(phrases_of(tree)[1:]) for tree in trees_of(forest)]
     best = sorted(expected.values(), reverse=True)[:12]

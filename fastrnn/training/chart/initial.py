@@ -9,11 +9,20 @@ import numpy as np
 
 from fastrnn.base.arrays import Floats, bounds_of, runs
 from fastrnn.base.settings import setting
-from fastrnn.chart.model import KIND, Architecture, Chain, ChartModel, is_phrase, tensor_shapes
+from fastrnn.chart.model import (
+    KIND,
+    Architecture,
+    Chain,
+    ChartModel,
+    Inventory,
+    is_phrase,
+    tensor_shapes,
+)
 from fastrnn.encoders import encoder_class, encoder_of
 from fastrnn.encoders.interface import TABLES, Encoder, Words
 from fastrnn.modelfile import Model
 from fastrnn.text._words import keys_of
+from fastrnn.training.chart.agreement import inherit_costs, learn_costs
 from fastrnn.training.chart.corpus import Corpus, word_features
 from fastrnn.training.learner import Job
 from fastrnn.training.vectors import fitted, read_vectors
@@ -130,13 +139,18 @@ def initial_model(corpus: Corpus, job: Job) -> Model:
     vocabularies = {"words": words, "tags": tags, "chains": [" ".join(chain) for chain in chains]}
     model = Model(KIND, asdict(a) | pretrained, vocabularies, {})
     rng, encoder = np.random.default_rng(job.seed), encoder_of(a, model)
-    shapes = tensor_shapes(a, encoder, len(tags), len(chains))
+    inventory = Inventory(tags, chains)
+    shapes = tensor_shapes(replace(a, joint_decoding=False), encoder, inventory)
     model.tensors = {name: _random_tensor(name, shape, rng) for name, shape in shapes.items()}
     model.compact = [name for name in TABLES if name in shapes and wanted.compact]
     if old is None:
         encoder.initialize(_sample(corpus, encoder))
     else:
         _inherit(model, old)
+    if a.joint_decoding:
+        model.tensors |= (
+            inherit_costs(old, job.trees, inventory) if old else learn_costs(job.trees, inventory)
+        )
     if job.vectors is not None:
         first = {key: row for row, key in reversed(list(enumerate(vector_keys)))}
         rows = np.array([first.get(word, first.get(word.lower(), -1)) for word in words])

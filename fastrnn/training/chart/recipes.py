@@ -16,7 +16,7 @@ from fastrnn.training.optimizer import Schedule
 DEFAULT = Recipe(
     ChartLearner,
     (
-        Architecture(),
+        Architecture(joint_decoding=True),
         Vocabulary(),
         Objective(every_node=True, rival_beam=2),
         Noise(),
@@ -73,7 +73,9 @@ PAPER = replace(
 TRANSFORMER = replace(
     DEFAULT,
     settings=(
-        Architecture(encoder="transformer", width=192, leaf_width=512, key_width=128),
+        Architecture(
+            encoder="transformer", joint_decoding=True, width=192, leaf_width=512, key_width=128
+        ),
         Vocabulary(compact=True, binarized_labels=False),
         Objective(every_node=True, rival_beam=2, dropout=0.1),
         Noise(word_dropout=0.0, recase=0.04),
