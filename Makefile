@@ -6,13 +6,29 @@ CYTHON := $(shell find fastrnn -name '*.pyx' -o -name '*.pxd')
 COMPILED := $(CYTHON) $(shell find fastrnn -name '*.[ch]') setup.py pyproject.toml
 IN_PARALLEL := --numprocesses auto --maxprocesses 8 --dist loadfile
 
-.PHONY: run test lint sanitize english clean
+.PHONY: run test test-transformer lint docs sanitize english clean
 
 run: .venv/built
 	echo "The old ferry was finally sold to a museum." | $(BIN)/fastrnn parse --format pretty
 
 test: .venv/tools
 	$(BIN)/pytest -q $(IN_PARALLEL)
+
+# PyTorch goes into an environment of its own, which also sees the packages of .venv.
+TORCH := build/torch/bin
+$(TORCH)/ready: | .venv/tools
+	$(BIN)/python -m venv build/torch
+	$(BIN)/python -c "import site; print(f'import site; site.addsitedir({site.getsitepackages()[0]!r})')" \
+		> "$$($(TORCH)/python -c 'import site; print(site.getsitepackages()[0])')/fastrnn.pth"
+	$(TORCH)/pip install -q torch==2.13.0 transformers
+	touch $@
+
+test-transformer: .venv/tools $(TORCH)/ready
+	$(TORCH)/python -m pytest -q tests/with_torch
+
+docs: .venv/built
+	$(BIN)/pip install -q 'fastrnn[docs]'
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
 
 lint: .venv/tools
 	$(BIN)/ruff check .
@@ -35,8 +51,8 @@ sanitize: .venv/tools
 	$(SANITIZED) tests/fuzz.py $(FUZZ_SECONDS)
 
 # Trains new English models. It takes hours, and goes on from where it was stopped.
-english: .venv/built
-	$(MAKE) -C scripts/english
+english: $(TORCH)/ready
+	$(MAKE) -C scripts/english PYTHON=$(abspath $(TORCH))/python
 
 include tests/platforms/platforms.mk
 

@@ -20,7 +20,9 @@ def _lines(facts: Mapping[str, Any], indent: str = "") -> Iterator[str]:
             yield from _lines(value, indent + "  ")
             continue
         if isinstance(value, dict):
-            value = " ".join(f"{key}={str(item).lower()}" for key, item in value.items())
+            nested = {key: item for key, item in value.items() if isinstance(item, dict)}
+            yield from _lines(nested, indent)
+            value = " ".join(f"{k}={str(x).lower()}" for k, x in value.items() if k not in nested)
         elif isinstance(value, list):
             value = ", ".join(map(str, value))
         yield f"{indent}{name}: {round(value, 2) if isinstance(value, float) else value}"
@@ -32,12 +34,18 @@ def _lines(facts: Mapping[str, Any], indent: str = "") -> Iterator[str]:
 def command(model: str, as_json: bool) -> None:
     """Describe a model, and how this machine runs it. MODEL is a shipped name or a file."""
     from fastrnn.base.threads import thread_count
+    from fastrnn.annotation.shapes import check_layers
+    from fastrnn.chart.model import ChartModel
     from fastrnn.kernels import _kernels
     from fastrnn.modelfile import read_model, shipped_models
     from fastrnn.pipeline import Options, Pipeline
 
     whole = read_model(model)
-    file = Pipeline(whole.without_checkpoint(), Options()).model
+    file = whole.without_checkpoint()
+    if "pretrained" in file.settings:  # Describing a model is no reason to fetch its transformer.
+        check_layers(ChartModel(file))
+    else:
+        Pipeline(file, Options())
     facts = {
         "fastrnn": __version__,
         "instruction_set": _kernels.in_use(),

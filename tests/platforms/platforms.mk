@@ -1,8 +1,8 @@
-# Tests on other CPUs, compilers, Pythons and library versions. docs/development.md describes them.
+# Tests on other CPUs, compilers, Pythons and library versions. CONTRIBUTING.md describes them.
 # Each builds its own copy of the package under build/platforms, and installs nothing elsewhere.
 HERE := tests/platforms
 ROOM := $(CURDIR)/build/platforms
-CORE_TESTS := tests/kernels tests/chart tests/annotation tests/test_parser.py
+CORE_TESTS := tests/nn tests/chart tests/annotation tests/test_parser.py
 TEST_TOOLS := pytest hypothesis nltk
 LLVM ?= 19
 ARM_PYTHON ?= 3.11
@@ -60,7 +60,7 @@ build-arm: .venv/tools $(ROOM)/cross/ready $(ROOM)/arm64/ready $(ROOM)/arm/site-
 	$(call unpacked,cross) $(call build,arm,$(ARM_CC),$(ROOM)/arm64/usr/include/python$(ARM_PYTHON))
 
 # Each CPU must choose these kernels. It leaves the tests of slower ones to the CPUs before it, and
-# those of chart/annotation, which train models, to the first.
+# those of annotation, which train models, to the first.
 test-arm-cortex-a72: KERNELS := neon
 test-arm-neoverse-n1: KERNELS := sdot
 test-arm-neoverse-n1: ONLY := not annotation and not portable and not neon

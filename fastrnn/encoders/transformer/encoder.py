@@ -70,7 +70,6 @@ class Transformer(Encoder):
 
     @classmethod
     def describe_pretrained(cls, source: str) -> dict[str, Any]:
-        _finetuning()  # A missing extra is reported before a download.
         return {"pretrained": describe(source)}
 
     @property
