@@ -1,98 +1,107 @@
-# New English models, in WORK: a teacher, its labels, one run for each model, and calibration.
-# Every stage goes on from where it was stopped. TINY=1 tries the whole chain in minutes.
+# New English models, in WORK: the transformer, its labels, and the two fast models that learn from
+# them. Every stage goes on from where it was stopped. TINY=1 tries the whole chain in minutes.
 ROOT := $(abspath ../..)
 DATA ?= $(abspath $(ROOT)/../shared/data)
 WORK ?= $(ROOT)/build/english$(if $(TINY),-tiny)
 THREADS ?= 2
 PYTHON ?= $(ROOT)/.venv/bin/python
 FASTRNN ?= $(PYTHON) -m fastrnn
-# PyTorch lives in an environment of its own, and reaches fastrnn through the checkout. The settings
-# of malloc keep it from mapping fresh pages for every tensor.
-TORCH ?= $(ROOT)/build/torch/bin/python
-WITH_TORCH := MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=2000000000 \
-	MALLOC_TOP_PAD_=100000000 PYTHONPATH=$(ROOT) $(TORCH)
+# These keep PyTorch from mapping fresh pages for every tensor.
+MALLOC := MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=2000000000 \
+	MALLOC_TOP_PAD_=100000000
 
 ifdef TINY
-LABELS := $(WORK)/labels
 MOST := --most 40
-TEACHER := --encoder FacebookAI/roberta-base --layers 3 --passes 1
-TOKENS := 4000
+ENCODER := FacebookAI/roberta-base --set transformer_layers=2 --set frozen_layers=1
+TOKENS := 9000
 PASSES := 1
 endif
-LABELS ?= labels
-TEACHER ?= --encoder FacebookAI/roberta-base --layers 12 --passes 4
-TOKENS ?= 15200000
+ENCODER ?= FacebookAI/roberta-large --set transformer_layers=20 --set frozen_layers=4
+TOKENS ?= 20000000
 LAYER_TOKENS := 5000000
+# With TEACHER=en-transformer, the shipped transformer labels the text, and none is trained.
+TEACHER ?= $(WORK)/en-transformer.safetensors
 
 GOLD := $(WORK)/gold
 DEV := $(GOLD)/masc-dev.mrg $(GOLD)/craft-dev.mrg
+UD := $(patsubst %,$(GOLD)/%-train.conllu,ewt gum eslspok)
 TRAIN = $(FASTRNN) train --output $@.part --resume --threads $(THREADS) --patience 0 \
 	--set anneal=true --set decay=0
 FINISH = mv $@.part $@ && rm $@.part.checkpoint
+
+TRANSFORMER := --encoder $(ENCODER) --passes 1 --set chain_count=20 --set paired_marks=true \
+	--set run_ons=0.025 --set typos=0.004 --set drop_apostrophes=0.06 --set drop_stops=0.04 \
+	--set headlines=0.04 --set recase=0.03 --set hints=0.03
 STUDENT := --set optimizer=muon --set table_rate=2 --set precision=int8 --set batch_tokens=12288 \
 	--set weight_decay=0.05 --set average=0 --set compact=true --set hints=0.15 --set swaps=0.15 \
-	--set drop_stops=0.06 --set headlines=0.1
-NEW := --set rate=0.004 --set word_count=6 --set chain_count=2000 --set binarized_labels=false \
-	--set paired_marks=true
-# The draft is the first part of the large model's training. It teaches `en`, which teaches it in turn.
-draft_SETTINGS := $(NEW) --passes $(or $(PASSES),4) --set layers=4 --set lstm_width=192 \
-	--set leaf_width=192 --set width=128 --set word_width=160 --set dropout=0.12
-en_SETTINGS := $(NEW) --passes $(or $(PASSES),6) --set layers=3 --set lstm_width=96 \
-	--set leaf_width=128 --set width=64 --set dropout=0.04 --teacher $(WORK)/draft.parser.safetensors
-en-large_SETTINGS := --from $(WORK)/draft.parser.safetensors --passes $(or $(PASSES),2) \
-	--set rate=0.002 --set dropout=0.08 --teacher $(WORK)/en.safetensors --set teacher_share=0.25
-# The small layers are as wide as their share of a parse's time allows.
+	--set drop_stops=0.06 --set headlines=0.1 --set run_ons=0.05 --set drop_apostrophes=0.1 \
+	--set typos=0.005 --set rate=0.004 --set word_count=6 --set chain_count=200 \
+	--set binarized_labels=false --set paired_marks=true
+en-large_SETTINGS := --passes $(or $(PASSES),6) --set layers=4 --set lstm_width=192 \
+	--set leaf_width=192 --set width=128 --set word_width=160 --set dropout=0.1
+en_SETTINGS := --passes $(or $(PASSES),6) --set layers=3 --set lstm_width=96 --set leaf_width=128 \
+	--set width=64 --set dropout=0.04 --teacher $(WORK)/en-large.parser.safetensors
+# The annotation layers are as wide as their share of a parse's time allows.
 en_DEPENDENCIES := --set hidden_units=64 --set state_dropout=0
 en_FUNCTIONS := --set hidden_units=32 --set state_dropout=0
 en-large_DEPENDENCIES := --set hidden_units=256
 en-large_FUNCTIONS := --set hidden_units=128
 
-.PHONY: all
+.PHONY: all labels
 .DELETE_ON_ERROR:
 .SECONDARY:
 
 all: $(WORK)/en.safetensors $(WORK)/en-large.safetensors $(WORK)/en-ssn.safetensors
 
-$(ROOT)/build/torch/bin/python:
-	$(PYTHON) -m venv $(ROOT)/build/torch
-	$@ -m pip install -q -r requirements.txt
-
-$(WORK)/names.json:
+$(WORK)/held-out.txt:
 	$(PYTHON) gold.py $(DATA) $(WORK) $(MOST)
 
-# The teacher is kept with its labels: with that folder alone, another machine can go on.
-$(LABELS)/teacher.safetensors: | $(WORK)/names.json $(TORCH)
-	mkdir -p $(LABELS)
-	$(WITH_TORCH) train_teacher.py $(WORK) $@ $(TEACHER) --threads $(THREADS)
+$(WORK)/gold.mrg: | $(WORK)/held-out.txt
+	cat $(GOLD)/masc-train.mrg $(GOLD)/craft-train.mrg > $@
 
-$(LABELS)/teacher.txt: | $(LABELS)/teacher.safetensors $(WORK)/names.json $(TORCH)
-	$(WITH_TORCH) label.py $(DATA) $(WORK) $(LABELS)/teacher.safetensors --threads $(THREADS)
-	$(PYTHON) score_teacher.py $(DATA) $(WORK) > $@
+# The teacher. CRAFT is as large as MASC and of one narrow kind, so MASC counts twice.
+$(WORK)/en-transformer.parser.safetensors: | $(WORK)/held-out.txt
+	$(MALLOC) $(TRAIN) $(patsubst %,$(GOLD)/%-train.mrg,masc masc craft) \
+		--dev $(GOLD)/masc-dev.mrg $(TRANSFORMER)
+	$(FINISH)
 
-$(LABELS)/chosen.npy: | $(WORK)/names.json
-	mkdir -p $(LABELS)
-	$(PYTHON) choose.py $(DATA) $(WORK) $@ --tokens $(TOKENS) $(MOST)
+$(WORK)/en-transformer.dependencies.safetensors: $(WORK)/en-transformer.parser.safetensors
+	$(TRAIN) $(UD) --dev $(GOLD)/ewt-dev.conllu --recipe dependencies --from $< \
+		--passes $(or $(PASSES),8) --set hidden_units=384
+	$(FINISH)
 
-# Labels that are complete need no teacher.
-$(LABELS)/complete:
-	$(MAKE) $(WORK)/names.json $(TORCH) $(LABELS)/teacher.txt $(LABELS)/chosen.npy
-	$(WITH_TORCH) label.py $(DATA) $(WORK) $(LABELS)/teacher.safetensors $(LABELS) \
-		--threads $(THREADS)
+$(WORK)/en-transformer.functions.safetensors: $(WORK)/en-transformer.dependencies.safetensors
+	$(TRAIN) $(GOLD)/masc-train.mrg --dev $(GOLD)/masc-dev.mrg --recipe functions --from $< \
+		--passes $(or $(PASSES),5) --set hidden_units=128
+	$(FINISH)
+
+$(WORK)/en-transformer.safetensors: $(WORK)/en-transformer.functions.safetensors $(WORK)/gold.mrg
+	$(PYTHON) calibrate.py $< $@ $(WORK)/gold.mrg $(GOLD)/masc-dev.mrg
+
+# Its labels, a part at a time.
+$(WORK)/text/chosen: | $(WORK)/held-out.txt
+	$(PYTHON) choose.py $(DATA) $(WORK) --tokens $(TOKENS) $(MOST)
 	touch $@
 
-$(WORK)/silver.mrg: $(LABELS)/complete | $(WORK)/names.json
-	$(PYTHON) export.py $(DATA) $(WORK) $(LABELS)
+$(WORK)/labels/%.jsonl: | $(filter %.safetensors,$(TEACHER))
+	mkdir -p $(@D)
+	$(FASTRNN) parse $(WORK)/text/$*.txt --input tokens --model $(TEACHER) --threads $(THREADS) \
+		--format json --function-tags --dependencies --output $@
+
+labels: $(patsubst $(WORK)/text/%.txt,$(WORK)/labels/%.jsonl,$(wildcard $(WORK)/text/*.txt))
+
+$(WORK)/silver.mrg: | $(WORK)/text/chosen
+	$(MAKE) labels
+	$(PYTHON) export.py $(WORK) --dependency-tokens $(LAYER_TOKENS)
 
 $(WORK)/unseen.mrg: $(WORK)/silver.mrg ;
 
-$(WORK)/gold.mrg: | $(WORK)/names.json
-	cat $(GOLD)/masc-train.mrg $(GOLD)/craft-train.mrg > $@
-
-$(WORK)/en.parser.safetensors: $(WORK)/draft.parser.safetensors
-$(WORK)/en-large.parser.safetensors: $(WORK)/en.safetensors
+# The students. `en` learns the probabilities of `en-large` as well as the trees.
+$(WORK)/en.parser.safetensors: $(WORK)/en-large.parser.safetensors
 
 $(WORK)/%.parser.safetensors: $(WORK)/silver.mrg $(WORK)/gold.mrg
-	$(TRAIN) $< $(WORK)/gold.mrg $(WORK)/gold.mrg $(DEV:%=--dev %) $(STUDENT) $($*_SETTINGS)
+	$(TRAIN) $(WORK)/silver.mrg $(WORK)/gold.mrg $(WORK)/gold.mrg $(DEV:%=--dev %) $(STUDENT) \
+		$($*_SETTINGS)
 	$(FINISH)
 
 # The next three train a small layer each, and change no other weight.
@@ -101,10 +110,8 @@ $(WORK)/%.rbm.safetensors: $(WORK)/%.parser.safetensors
 	$(FINISH)
 
 $(WORK)/%.dependencies.safetensors: $(WORK)/%.rbm.safetensors
-	awk 'NR > $(LAYER_TOKENS) && !NF { exit } 1' $(WORK)/silver.conllu > $@.conllu
-	$(TRAIN) $@.conllu $(patsubst %,$(GOLD)/%-train.conllu,ewt ewt ewt eslspok) --passes 2 \
-		--dev $(GOLD)/ewt-dev.conllu --recipe dependencies --from $< --set rate=0.003 \
-		$($*_DEPENDENCIES)
+	$(TRAIN) $(WORK)/silver.conllu $(UD) $(UD) $(UD) --passes 2 --dev $(GOLD)/ewt-dev.conllu \
+		--recipe dependencies --from $< --set rate=0.003 $($*_DEPENDENCIES)
 	$(FINISH)
 
 $(WORK)/%.functions.safetensors: $(WORK)/%.dependencies.safetensors
@@ -113,13 +120,8 @@ $(WORK)/%.functions.safetensors: $(WORK)/%.dependencies.safetensors
 		$($*_FUNCTIONS)
 	$(FINISH)
 
-$(WORK)/en-large.trimmed.safetensors: $(WORK)/en-large.functions.safetensors
-	$(PYTHON) trim.py $< $(WORK)/draft.parser.safetensors $@
-
-$(WORK)/en.safetensors: $(WORK)/en.functions.safetensors
-	$(PYTHON) calibrate.py $< $@ $(DEV)
-
-$(WORK)/en-large.safetensors: $(WORK)/en-large.trimmed.safetensors
-	$(PYTHON) calibrate.py $< $@ $(DEV)
+$(WORK)/en.safetensors $(WORK)/en-large.safetensors: $(WORK)/%.safetensors: \
+		$(WORK)/%.functions.safetensors $(WORK)/gold.mrg
+	$(PYTHON) calibrate.py --nudge $< $@ $(WORK)/gold.mrg $(DEV)
 
 include reranker.mk

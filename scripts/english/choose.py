@@ -1,22 +1,25 @@
-"""Chooses the sentences for the teacher to label, and writes a bit for each line of the text.
+"""Chooses the sentences for the teacher to label, and writes them in parts to WORK/text.
 
-Every source gives as many tokens as any other, or all that it has. Within a source, a sentence is
-the likelier to be chosen the less sure `en` is of it. None is in a dev or test set.
+All of the informal text is chosen. Every other source gives as many tokens as any other, or all
+that it has. Within such a source, a sentence is the likelier to be chosen the less sure `en` is of
+it. No sentence is in a dev or test set.
 """
 
 from __future__ import annotations
 
 import argparse
+import lzma
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from texts import read_held_out, read_lines, signature
+from texts import read_held_out, signature
 
 import fastrnn
 
 # Added to a sentence's surprise for each token, so that the surest ones have a chance too.
 LEAST_WEIGHT = 0.01
+PART_SENTENCES = 5000
 
 
 def even_share(sizes: list[int], total: int) -> float:
@@ -37,26 +40,44 @@ def unsure_first(
     return np.argsort(rng.exponential(size=len(weights)) / weights)
 
 
+def read_sources(folder: Path, held_out: set[str], most: int | None) -> list[list[str]]:
+    """The lines of each file of tokenized sentences."""
+    sources = []
+    for path in sorted(folder.glob("*.txt.xz")):
+        lines = lzma.decompress(path.read_bytes()).decode().split("\n")[:-1][:most]
+        sources.append([line for line in lines if signature([line]) not in held_out])
+    return sources
+
+
+def count_tokens(lines: list[str]) -> NDArray[np.int64]:
+    return np.array([line.count(" ") + 1 for line in lines], np.int64)
+
+
 def main() -> None:
-    """Write the bits, packed, to OUTPUT."""
+    """Write the parts. Each is a random sample of the whole."""
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("data", type=Path)
     options.add_argument("work", type=Path)
-    options.add_argument("output", type=Path)
     options.add_argument("--tokens", type=int, required=True)
     options.add_argument("--most", type=int, help="lines of each source to choose from")
     args = options.parse_args()
-    sources, held_out = read_lines(args.data), read_held_out(args.work)
-    sizes = [sum(line.count(" ") + 1 for line in lines[: args.most]) for lines in sources]
-    share, parser = even_share(sizes, args.tokens), fastrnn.load(confidence=True)
-    rng, chosen, first = np.random.default_rng(0), [], 0
+    held_out, rng = read_held_out(args.work), np.random.default_rng(0)
+    informal = read_sources(args.data / "sentences" / "informal", held_out, args.most)
+    chosen = [line for lines in informal for line in lines]
+    sources = read_sources(args.data / "sentences", held_out, args.most)
+    wanted = args.tokens - int(count_tokens(chosen).sum())
+    share = even_share([int(count_tokens(lines).sum()) for lines in sources], wanted)
+    parser = fastrnn.load(confidence=True)
     for lines in sources:
-        sentences = {first + i: line.split(" ") for i, line in enumerate(lines[: args.most])}
-        sentences = {line: x for line, x in sentences.items() if signature(x) not in held_out}
-        order = np.array(list(sentences))[unsure_first(list(sentences.values()), parser, rng)]
-        chosen.append(order[np.cumsum([len(sentences[line]) for line in order]) <= share])
-        first += len(lines)
-    np.save(args.output, np.packbits(np.bincount(np.concatenate(chosen))))
+        order = unsure_first([line.split(" ") for line in lines], parser, rng)
+        sizes = count_tokens(lines)[order]
+        chosen += [lines[index] for index in order[np.cumsum(sizes) - sizes < share]]
+    rng.shuffle(chosen)
+    (args.work / "text").mkdir(exist_ok=True)
+    for part, first in enumerate(range(0, len(chosen), PART_SENTENCES)):
+        text = "".join(f"{line}\n" for line in chosen[first : first + PART_SENTENCES])
+        (args.work / "text" / f"{part:03}.txt").write_text(text, "utf-8")
+    print(f"Chose {len(chosen):,} sentences, with {count_tokens(chosen).sum():,} tokens.")
 
 
 if __name__ == "__main__":
