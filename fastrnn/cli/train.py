@@ -39,6 +39,12 @@ def _pairs(
     metavar="NAME_OR_FOLDER",
     help="Fine-tune this pretrained BERT, RoBERTa or XLM-R, from Hugging Face or a folder.",
 )
+@click.option(
+    "--language",
+    type=click.Choice(["english", "generic"]),
+    show_default="english if the tags and labels are Penn's",
+    help="The rules for tokens, sentences and heads.",
+)
 @click.option("--vectors", metavar="FILE", help="Word vectors, as word2vec or GloVe text.")
 @click.option("--from", "start", metavar="MODEL", help="Go on from this model, such as en.")
 @click.option("--teacher", metavar="MODEL", help="Also learn this model's scores for the trees.")

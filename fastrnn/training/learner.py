@@ -73,6 +73,7 @@ class Job:
     encoding: str | None = None  # of the treebanks and the vectors
     teacher: Model | None = None  # a chart model whose scores are learned beside the trees
     encoder: str | None = None  # the name or folder of a pretrained transformer
+    language: str = "english"
     # Trains a model that this run needs first, from its job, recipe, settings and passes.
     train_another: Callable[[Job, str, Mapping[str, object], int], Model] | None = None
 
@@ -143,6 +144,10 @@ class Learner(ABC):
     def score(self, model: Model) -> dict[str, float]:
         """A snapshot's figures, in percent. Each name starts with "train_" or "dev_"."""
         return self._scores(self.pipeline(model))
+
+    def start_competes(self) -> bool:
+        """Whether the model that training starts from is the result if no pass does better."""
+        return False
 
     def score_start(self) -> dict[str, float]:
         """The same figures for the model that training starts from, or none."""

@@ -193,13 +193,22 @@ class Run:
         self._save()
 
     def _score_start(self) -> None:
-        """Report how the model that training starts from scores, as pass 0."""
-        is_seen = self.progress.shown or self.plan.outputs.plot
-        if is_seen and (scores := self.learner.score_start()):
-            self.starting = [{"pass": 0, "best": False, **scores}]
+        """Score the model that training starts from as pass 0. It may remain the best."""
+        state, start = self.state, self.job.start
+        competes = self.learner.start_competes() and not state.history
+        is_wanted = competes or self.progress.shown or self.plan.outputs.plot
+        if is_wanted and (scores := self.learner.score_start()):
+            self.starting = [{"pass": 0, "best": self.learner.start_competes(), **scores}]
             self.job.say(f"start  {describe(scores)}")
+            if competes and start is not None:
+                state.best = replace(start, provenance=start.provenance | scores | {"pass": 0})
 
     def _finished(self, best: Model) -> Model:
+        if best.provenance["pass"] == 0 and self.job.start is not None:
+            self.job.say(
+                "No pass did better on dev, so the model that training started from is kept."
+            )
+            best = self.job.start
         model = _as_saved(self.learner.finish(best))
         self.plan.outputs.write_finished(model)
         return model
@@ -221,7 +230,8 @@ class Run:
             error = DivergedError(
                 f"training diverged in pass {len(state.history) + 1}; try a lower rate"
             )
-            error.model = state.best and self._finished(state.best)
+            has_learned = state.best is not None and state.best.provenance["pass"] > 0
+            error.model = self._finished(state.best) if state.best and has_learned else None
             raise error from None
         assert state.best is not None
         return self._finished(state.best)

@@ -8,11 +8,15 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+import numpy as np
+
+from fastrnn.base.extras import require
 from fastrnn.base.settings import SettingError, whole_number
 from fastrnn.base.threads import one_blas_thread, thread_count
 from fastrnn.chart.model import KIND as CHART
 from fastrnn.encoders import use_pretrained_folder
 from fastrnn.errors import InputError
+from fastrnn.languages import guess_language
 from fastrnn.modelfile import Model, locate, read_model
 from fastrnn.parser import Parser
 from fastrnn.pipeline import Options, Pipeline
@@ -31,6 +35,7 @@ from fastrnn.training.treebanks import SAMPLE, Path, Trees
 MODEL_SETTINGS = {"lists_from"}
 # The values of `encoder` that name no pretrained transformer.
 LEARNED_ENCODERS = ("bilstm", "window")
+LANGUAGES = ("english", "generic")
 _NO_TREEBANK = "No treebank was given, so training is on the package's small model-labelled sample."
 
 
@@ -148,6 +153,7 @@ class _Session:
         with one_blas_thread():
             job = replace(job, train_another=self._train_another)
             learner = RECIPES[self.recipe].learner(job)
+        learner.model.settings = learner.model.settings | {"language": job.language}
         plan = self._plan(learner)
         job.say(f"Training on {len(job.trees):,} trees, with {len(job.dev):,} for dev.")
         if resumed:
@@ -165,6 +171,23 @@ class _Session:
             return error.model
 
 
+def _language_of(job: Job, resumed: Checkpoint | None) -> str:
+    """That of the run or model to go on from, or else the one that the treebank's names suggest."""
+    if resumed or job.start:
+        model = resumed.file if resumed else job.start
+        assert model is not None
+        return model.language
+    names = job.trees.names
+    tags, labels = (
+        {name: int(n) for name, n in zip(names, np.bincount(column), strict=False) if n}
+        for column in (job.trees.tags, job.trees.labels)
+    )
+    language = guess_language(tags, labels)
+    if language != "english":
+        job.say("The tags and labels are not Penn's, so the model's language is generic.")
+    return language
+
+
 def train(
     trees: Trees | None = None,
     *,
@@ -174,6 +197,7 @@ def train(
     recipe: str = "default",
     settings: Mapping[str, object] | None = None,
     encoder: Path | None = None,
+    language: str | None = None,
     start: Path | Parser | None = None,
     teacher: Path | Parser | None = None,
     vectors: Path | None = None,
@@ -194,11 +218,14 @@ def train(
     and a checkpoint are written as training goes on. `progress` reports to standard error.
     """
     chosen, changes = _recipe(recipe, start, vectors, teacher), dict(settings or {})
+    if language is not None and language not in LANGUAGES:
+        raise SettingError(f"language must be {' or '.join(LANGUAGES)}, not {language!r}")
     first = _model(start, chosen.starts_from)
     if encoder in LEARNED_ENCODERS:
         changes["encoder"], encoder = encoder, None
     encoder = None if encoder is None else os.fspath(encoder)
     if _uses_transformer(recipe, changes, encoder, first):
+        require("torch", "train-transformer")  # This is reported before anything is downloaded.
         recipe, chosen = "transformer", _recipe("transformer", start, vectors, teacher)
     seed, threads = whole_number("seed", seed, 0, 2**32 - 1), thread_count(threads)
     sources = treebanks.listed(SAMPLE if trees is None else trees)
@@ -245,4 +272,5 @@ def train(
             teaching,
             encoder,
         )
+        job.language = language or _language_of(job, resumed)
         return Parser(Pipeline(session.run(job, resumed), Options()))

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 
+from support.paths import STORED
 import fastrnn
 from fastrnn import FastrnnError, InputError, Tree
 from fastrnn.modelfile import read_model
@@ -231,3 +232,30 @@ def test_int8_learns_as_floats_do(sample, tmp_path, recipe):
         losses.append([record["loss"] for record in log_of(log)])
     assert losses[1] != losses[0]
     assert losses[1] == pytest.approx(losses[0], rel=0.05)
+
+
+def test_fine_tuning_that_only_does_harm_keeps_the_model_that_it_started_from(sample, tmp_path):
+    start = fastrnn.load(STORED / "layered-2.safetensors")
+    dev = list(start.parse_many(tree.leaves() for tree in sample[:10]))
+    options = {"dev": dev, "start": start, "threads": 1, "settings": {"rate": 0.05}}
+    fastrnn.train(sample[:30], passes=1, output=tmp_path / "model", **options)
+    fastrnn.train(sample[:30], passes=2, output=tmp_path / "model", resume=True, **options)
+    kept = fastrnn.load(tmp_path / "model", dependencies=True)
+    assert list(kept.parse_many(tree.leaves() for tree in dev)) == dev
+    history = read_model(tmp_path / "model.checkpoint").checkpoint["history"]
+    assert [(row["best"], row["dev_f1"] < 100) for row in history] == [(False, True)] * 2
+
+
+def test_the_language_follows_the_treebank_unless_it_is_given(sample):
+    foreign = [fastrnn.Tree.from_string("(TOP (S (NP (NNO saya)) (VP (VBI tidur))))")] * 12
+    options = {"passes": 1, "threads": 1, "settings": {"layers": 1, "lstm_width": 4, "buckets": 0}}
+    english, generic = (fastrnn.train(trees, **options) for trees in (sample[:12], foreign))
+    assert english.parse("I don't").leaves() == ["I", "do", "n't"]
+    assert generic.parse("I don't").leaves() == ["I", "don't"]
+    with pytest.raises(InputError, match="head rules"):
+        _ = generic.parse("saya tidur").head
+    assert fastrnn.train(foreign, language="english", **options).parse("saya tidur").head
+    tuned = fastrnn.train(sample[:12], start=generic, passes=1, threads=1)
+    assert tuned.parse("I don't").leaves() == ["I", "don't"]
+    with pytest.raises(InputError, match="language must be english or generic, not 'id'"):
+        fastrnn.train(foreign, language="id")

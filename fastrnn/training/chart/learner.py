@@ -80,5 +80,8 @@ class ChartLearner(Learner):
     def binarized(self) -> bool:
         return self.checked.architecture.follows_paper
 
+    def start_competes(self) -> bool:
+        return self.job.start is not None
+
     def finish(self, model: Model) -> Model:
         return calibrated(model, trees_of(self.job.dev))
