@@ -24,16 +24,21 @@ def pages_with(language):
     return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
 
 
+@pytest.mark.slow
 @pages_with("python")
 def test_python_examples(page, tmp_path):
-    (tmp_path / "example.py").write_text("\n".join(blocks(page, "python")), "utf-8")
+    """A comment that starts with `#> ` shows a line that the example prints."""
+    program = "\n".join(blocks(page, "python"))
+    (tmp_path / "example.py").write_text(program, "utf-8")
     done = subprocess.run(
         [sys.executable, "example.py"], cwd=tmp_path, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
+    assert done.stdout.splitlines() == re.findall(r"^ *#> ?(.*)$", program, re.M)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell")
+@pytest.mark.slow
 @pages_with("console")
 def test_shell_examples_print_what_is_shown(page, tmp_path):
     define = f'fastrnn() {{ "{sys.executable}" -m fastrnn "$@"; }}; '
@@ -44,7 +49,7 @@ def test_shell_examples_print_what_is_shown(page, tmp_path):
             ["bash", "-c", define + command], cwd=tmp_path, capture_output=True, text=True
         )
         assert done.returncode == 0, done.stderr
-        assert not shown or done.stdout.strip("\n") == shown.strip("\n")
+        assert done.stdout.strip("\n") == shown.strip("\n")
 
 
 @pytest.mark.parametrize("recipe", RECIPES)
