@@ -22,7 +22,6 @@ from support.sentences import ENGLISH
 import fastrnn
 from fastrnn.forest.binarize import binarize, unbinarize
 from fastrnn.kernels import _kernels
-from fastrnn.languages.english.sentences import split_sentences
 from fastrnn.modelfile import read_model, write_model
 from fastrnn.text.request import Request
 from fastrnn.tree import forest_of, trees_of
@@ -94,7 +93,7 @@ def tokenizer(rng, folder):
     whole, parts = (
         [
             span
-            for tokens, base in split_sentences(pieces)
+            for tokens, base in ENGLISH.split_sentences(pieces)
             for span in (tokens.offsets + base).tolist()
         ]
         for pieces in ([text], [text[:cut], text[cut:]])

@@ -33,8 +33,8 @@ def _lines(facts: Mapping[str, Any], indent: str = "") -> Iterator[str]:
 @json_option
 def command(model: str, as_json: bool) -> None:
     """Describe a model, and how this machine runs it. MODEL is a shipped name or a file."""
-    from fastrnn.base.threads import thread_count
     from fastrnn.annotation.shapes import check_layers
+    from fastrnn.base.threads import thread_count
     from fastrnn.chart.model import ChartModel
     from fastrnn.kernels import _kernels
     from fastrnn.modelfile import read_model, shipped_models

@@ -12,8 +12,8 @@ from pathlib import Path
 import fastrnn
 from fastrnn.modelfile import read_model, write_model
 from fastrnn.training.chart.agreement import with_joint_decoding
-from fastrnn.tree import forest_of
 from fastrnn.training.chart.calibration import calibrated, with_best_nudge_step
+from fastrnn.tree import forest_of
 
 
 def main() -> None:

@@ -14,7 +14,6 @@ from support.sentences import ENGLISH
 from fastrnn.chart._labels import Chains
 from fastrnn.chart._nbest import ListLabeller
 from fastrnn.chart._results import Results
-from fastrnn.chart._trees import link
 from fastrnn.chart.model import Inventory
 from fastrnn.chart.results import build_forest
 from fastrnn.modelfile import read_model

@@ -26,7 +26,6 @@ from fastrnn.encoders.transformer.pieces import sequences_of
 from fastrnn.modelfile import read_model, write_model
 from fastrnn.training.chart.calibration import calibrated
 from fastrnn.training.chart.corpus import word_features
-from fastrnn.tree import forest_of
 
 WORDS = ["the", "owl", "saw", "a", "mouse", "."]
 

@@ -4,8 +4,8 @@ import json
 
 import numpy as np
 import pytest
-
 from support.paths import STORED
+
 import fastrnn
 from fastrnn import FastrnnError, InputError, Tree
 from fastrnn.modelfile import read_model

@@ -5,14 +5,12 @@ rule. `_sentences` is the compiled loop, which settles the common places itself,
 and asks them about the rest.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from functools import cache
 
 from fastrnn.base.arrays import Ints
 from fastrnn.languages.english import _sentences
-from fastrnn.languages.english.tokenizer import tokenize
-from fastrnn.text.sentences import LONGEST_SENTENCE, SentenceStream, ready_length
-from fastrnn.text.tokenizer import Tokens
+from fastrnn.text.sentences import LONGEST_SENTENCE, ready_length
 
 
 @cache
@@ -31,8 +29,3 @@ def find_sentences(text: str, skeleton: bytes, start: int, scanned: int) -> tupl
     """See `Language.find_sentences`. English reads only the skeleton."""
     ready = ready_length(skeleton)
     return _sentences.find(skeleton, start, scanned, ready, LONGEST_SENTENCE, _judge)
-
-
-def split_sentences(chunks: Iterable[str]) -> Iterator[tuple[Tokens, int]]:
-    """Batches of tokenized sentences, each with the offset of its text in the document."""
-    return SentenceStream(find_sentences, tokenize).split(chunks)
