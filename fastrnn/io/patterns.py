@@ -14,9 +14,11 @@ def read_patterns(path: FilePath) -> dict[str, str]:
         if not line.strip() or line.lstrip().startswith("#"):
             continue
         place = f"{display_name(path)}, line {number}"
-        name, _, pattern = (_unquoted(part.strip()) for part in line.partition("\t"))
+        name, _, pattern = (_unquoted(part.strip()) for part in line.strip().partition("\t"))
         if not (name and pattern):
             raise InputError(f"{place}: expected a name, a tab and a pattern")
+        if "<" in name or ">" in name:
+            raise InputError(f"{place}: the name {name!r} looks like a pattern; the name comes first")
         if (name.lower(), pattern.lower()) == ("name", "pattern") and not patterns:
             continue  # a header
         if name in patterns:

@@ -79,11 +79,6 @@ def parse_pattern(source: str) -> Condition:
     return _PatternParser(source).pattern()
 
 
-def _one_apostrophe(matcher: str) -> str:
-    """A matcher that has a straight apostrophe takes every kind of apostrophe for that one."""
-    return straighten(matcher) if "'" in matcher else matcher
-
-
 def _all_of(parts: list[Condition]) -> Condition:
     return parts[0] if len(parts) == 1 else All(tuple(parts))
 
@@ -221,7 +216,7 @@ class _PatternParser:
             if self.source.startswith("|", end) and not self.at_relation(end + 1):
                 self.move_to(end + 1)
                 self.expected("a plain label after '|'; one /regular expression/ can hold the rest")
-            return replace(description, labels=tuple(_one_apostrophe(labels[0]).split("|")))
+            return replace(description, labels=tuple(straighten(labels[0]).split("|")))
         if not self.at("/"):
             self.expected("a label, or a /regular expression/ as for numbers and punctuation")
         found = self.take_match(_EXPRESSION)
@@ -229,8 +224,10 @@ class _PatternParser:
             self.fail("expected a '/' to close this regular expression", start)
         from fastrnn.syntax.regexes import Regex
 
+        # Only an expression with no straight apostrophe can tell the kinds of apostrophe apart.
+        source = straighten(found[1]) if "'" in found[1] else found[1]
         try:
-            return replace(description, expression=Regex(_one_apostrophe(found[1])))
+            return replace(description, expression=Regex(source))
         except InputError as error:
             self.fail(f"expected a regular expression, but this is not one: {error}", start)
 

@@ -78,7 +78,7 @@ def test_the_rows_of_sentences_add_up_to_the_documents():
     "saved",
     [
         "adjectives\tNP < JJ\ndéjà\tVBD|VBZ\n",
-        "\ufeffname\tpattern\r\n# mine\r\n\r\nadjectives \t'NP < JJ'\r\n\"déjà\"\t\tVBD|VBZ\t",
+        "\ufeffname\tpattern\r\n# mine\r\n\r\n\tadjectives \t'NP < JJ'\r\n\"déjà\"\t\tVBD|VBZ\t",
     ],
 )
 def test_a_users_patterns_are_columns_of_distinct_matches(saved):
@@ -93,6 +93,7 @@ def test_a_users_patterns_are_columns_of_distinct_matches(saved):
         ("a\tNP\nb NP < JJ\n", "own.tsv, line 2: expected a name, a tab and a pattern"),
         ("a\tNP\na\tVP\n", "own.tsv, line 2: an earlier pattern has the name 'a'"),
         ("\na\tNP < (JJ\n", "own.tsv, line 2: the pattern is malformed at character 9"),
+        ("NP < JJ\tadjectives\n", "line 1: the name 'NP < JJ' looks like a pattern"),
         ("# nothing\n", "own.tsv: it holds no patterns"),
         ("skipped\tNP\n", "named 'skipped', which is a column's name"),
     ],

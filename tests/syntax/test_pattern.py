@@ -87,7 +87,7 @@ def test_a_pattern_is_pickled_and_shared_between_threads():
         ("/^n't/", ["n't", "n’t"]),
         ("/(?i)^(n't|is)$/", ["n't", "n’t", "N’T", "IS"]),
         ("n't|’s", ["n't", "n’t", "'s"]),
-        ("n’t", ["n’t"]),
+        ("n’t", ["n't", "n’t"]),
         ("/’/", ["n’t", "N’T"]),
     ],
 )
