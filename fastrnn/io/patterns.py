@@ -18,7 +18,9 @@ def read_patterns(path: FilePath) -> dict[str, str]:
         if not (name and pattern):
             raise InputError(f"{place}: expected a name, a tab and a pattern")
         if "<" in name or ">" in name:
-            raise InputError(f"{place}: the name {name!r} looks like a pattern; the name comes first")
+            raise InputError(
+                f"{place}: the name {name!r} looks like a pattern; the name comes first"
+            )
         if (name.lower(), pattern.lower()) == ("name", "pattern") and not patterns:
             continue  # a header
         if name in patterns:

@@ -206,7 +206,7 @@ def _relation_spans(forest: Forest) -> dict[str, Spans]:
     if forest.relations is None:
         raise InputError(
             "the measures `dependencies` need trees that were parsed with dependencies, "
-            "and these trees have none"
+            "and these trees have none; measure the text itself, or name only the other groups"
         )
     numbers = {name: number for number, name in enumerate(_RELATIONS.split())}
     relations = np.array(

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from support.paths import STORED
 import fastrnn
 from fastrnn.io.documents import ParsedBatch
 from fastrnn.io.writers.measures import MeasureWriter
+from fastrnn.modelfile import read_model, write_model
 from fastrnn.syntax.measures import STRUCTURES, Measures
 from fastrnn.tree import forest_of
 
@@ -209,3 +211,25 @@ def test_many_documents_without_prose_are_counted_and_not_all_named():
     Path("rows.csv").write_text("text\n" + "***\n" * 30)
     warnings = invoke("complexity", "rows.csv", *TINY).stderr.splitlines()
     assert len(warnings) == 21 and warnings[-1] == "warning: 30 documents in all have no prose"
+
+
+def test_a_generic_model_says_what_it_lacks_and_does_the_rest():
+    english = read_model(TINY[1])
+    write_model(replace(english, settings={**english.settings, "language": "generic"}), "generic")
+    Path("own.tsv").write_text("words\t__ !< __\n")
+    Path("a.txt").write_text("Kami pergi ke pasar")
+    given = ["a.txt", "--model", "generic"]
+    for command, cause in [
+        (["complexity"], "no clauses, complexity indices"),
+        (["complexity", "--measures", "constructions"], "defined for English"),
+        (["search", "--named", "passive"], "named constructions"),
+        (["search", "__ <# __"], "no English head rules"),
+    ]:
+        result = invoke(*command, *given)
+        assert (result.exit_code, result.stdout) == (1, "") and cause in result.stderr
+    assert output_of("search", "pasar", "--count", *given) == "1\n"
+    assert table("--patterns", "own.tsv", *given) == [{"id": "a.txt", "words": "4", "skipped": "0"}]
+    assert list(table("--measures", "all", *given)[0]) == ["id", "height", "yngve", "skipped"]
+    tree = fastrnn.load("generic").parse("Kami pergi")
+    with pytest.raises(fastrnn.InputError, match="defined for English"):
+        fastrnn.complexity(tree)
