@@ -12,8 +12,11 @@ from fastrnn.base.arrays import Ints, bounds_of
 from fastrnn.forest.forest import Forest
 from fastrnn.io.documents import Batch, Parse, ParsedBatch, too_long
 from fastrnn.languages import Language
+from fastrnn.text._skeleton import Class
 from fastrnn.text.request import Request
 from fastrnn.text.tokenizer import Tokens, line_ranges, skeleton
+
+_ELLIPSES, _DASHES = (b"...", bytes([Class.ELLIPSIS])), (b"-", bytes([Class.DASH]))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +56,9 @@ def split_lines(text: str, language: Language) -> tuple[Tokens, Ints]:
     lines = line_ranges(text)
     lines += np.arange(len(lines), dtype=np.int32)[:, None]
     text = text.replace("\n", "\n\n")  # No sentence crosses a blank line.
-    found, start = language.split_whole(text, skeleton(text))
+    classes = skeleton(text)
+    found, start = language.split_whole(text, classes)
+    found = _without_doubtful_ends(found, classes[start:], lines[:, 0] - start)
     firsts = np.searchsorted(found.ranges[:, 0] + start, np.append(lines[:, 0], len(text)))
     counts = np.diff(firsts)
     blank = firsts[:-1][counts == 0]
@@ -62,6 +67,26 @@ def split_lines(text: str, language: Language) -> tuple[Tokens, Ints]:
     ranges[bounds[:-1], 0], ranges[bounds[1:] - 1, 1] = lines.T
     token_bounds = np.insert(found.bounds, blank, found.bounds[blank])
     return Tokens(text, found.offsets + start, token_bounds, ranges), bounds
+
+
+def _without_doubtful_ends(found: Tokens, classes: bytes, line_starts: Ints) -> Tokens:
+    """Join again what a line's writer probably meant as one sentence.
+
+    No sentence of a line ends with an ellipsis, or before a dash, which often gives a source.
+    """
+    ranges, lines = found.ranges, np.searchsorted(line_starts, found.ranges[:, 0], "right")
+    joined = [
+        later
+        for later in (np.flatnonzero(np.diff(lines) == 0) + 1).tolist()
+        if classes.endswith(_ELLIPSES, 0, ranges[later - 1, 1])
+        or classes.startswith(_DASHES, ranges[later, 0])
+    ]
+    if not joined:
+        return found
+    starts, ends = np.delete(ranges[:, 0], joined), np.delete(ranges[:, 1], np.array(joined) - 1)
+    return found._replace(
+        bounds=np.delete(found.bounds, joined), ranges=np.stack([starts, ends], axis=1)
+    )
 
 
 def side_by_side(forest: Forest, bounds: Ints) -> Forest:

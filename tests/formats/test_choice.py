@@ -203,7 +203,7 @@ def test_the_sentences_of_a_line_stand_side_by_side():
 
 
 def test_a_line_with_one_sentence_is_parsed_as_with_input_lines():
-    text = "\n Herons wade. \n\n\t\nMr. Poe came\n\n"
+    text = "\n Herons wade. \n\n\t\nMr. Poe came\nAnn said... Why not?\n“Row on.” — The captain\n\n"
     assert parsed(stdin=text) == parsed("--input", "lines", stdin=text)
 
 
