@@ -8,7 +8,7 @@ import pytest
 from support.cli import invoke, output_of
 from support.paths import STORED
 
-from fastrnn.io.treebank import reader
+from fastrnn.io import files
 
 BARE = "(S (NP (NNS Owls)) (VP (VBP hoot)))"
 OWLS = f"(TOP {BARE})"
@@ -98,9 +98,9 @@ def test_formulas_are_not_discbracket():
 
 
 def test_a_line_past_the_limit_is_refused_by_number(monkeypatch):
-    monkeypatch.setattr(reader, "ROW_LIMIT", 1 << 20)
+    monkeypatch.setattr(files, "ROW_LIMIT", 1 << 20)
     result = invoke("treebank", "clean", stdin=f"{OWLS}\n{OWLS * 30000}\n")
-    assert result.exit_code == 1 and "line 2: it is longer than 1 MiB" in result.stderr
+    assert result.exit_code == 1 and "line 2: it is longer than" in result.stderr
 
 
 def test_words_with_invisible_characters_can_be_parsed_and_scored(tmp_path):

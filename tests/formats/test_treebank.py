@@ -181,6 +181,15 @@ def test_folders(tmp_path):
     (tmp_path / "e.txt").write_bytes(b"\xef\xbb\xbf(NP (NN caf\xe9))")
     with pytest.raises(InputError, match=r"e\.txt, line 1"):
         read_trees(tmp_path)
+    (tmp_path / "e.txt").write_bytes("(NP (NN e))".encode("utf-16-le"))
+    with pytest.raises(InputError, match=r"e\.txt, line 1.*UTF-16"):
+        read_trees(tmp_path)
+    (tmp_path / "e.txt").write_bytes(gzip.compress(b"(NP (NN e))")[:15])
+    with pytest.warns(UserWarning, match=r"skipped .*e\.txt"):
+        assert len(read_trees(tmp_path)) == 3
+    (tmp_path / "e.txt").write_bytes("# 上\n(NP (NN café))".encode("utf-16"))
+    (tmp_path / "f.txt").write_bytes("(NP (NN café))".encode("cp1252"))
+    assert [tree.text for tree in read_trees(tmp_path)][3:] == ["café", "café"]
 
 
 @given(st.lists(trees(), max_size=3), st.sampled_from([" ", "\n", "\r\n  ", " \n\n\t"]))

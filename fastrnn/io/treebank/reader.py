@@ -17,20 +17,23 @@ from fastrnn.forest.cleaning import clean
 from fastrnn.forest.forest import Forest
 from fastrnn.forest.labels import TOP
 from fastrnn.io.files import (
-    ROW_LIMIT,
     Block,
     FilePath,
+    UnsupportedFormatError,
+    check_encoding,
+    decode,
     display_name,
     files_under,
-    read_blocks,
-    read_lines,
+    read_bytes,
+    read_text,
     suffix_of,
+    whole_blocks,
 )
 from fastrnn.io.treebank import dialects
 from fastrnn.io.treebank._layout import COMMENTS, OPENS_SENTENCE, find_blocks
 
 SUFFIXES = (".mrg", ".parse", ".tree", ".trees", ".ptb", ".psd", ".penn")
-_BACKUPS = ("~", ".bak", ".orig")
+_STARTS_TREE = re.compile(r"\(\s*[^\s()]*\s*(\(|$)")
 _READ_SIZE, _FORMAT_CHECK_SIZE = 1 << 18, 1 << 12
 _ONLY_BRACKETS = "convert it to continuous trees in Penn Treebank brackets"
 # Successive batches share one table of labels and tags, until it has this many.
@@ -77,11 +80,7 @@ def cleaned_batches(batches: Iterable[Batch], function_tags: bool) -> Iterator[B
 
 def file_blocks(path: FilePath, encoding: str | None) -> Iterator[Block]:
     """The lines of a treebank, many at a time."""
-    for block in read_blocks(path, encoding=encoding, size=_READ_SIZE, line_limit=ROW_LIMIT):
-        if block.refused:
-            place = f"{display_name(path)}, line {block.refused[0]}"
-            raise InputError(f"{place}: it is longer than {ROW_LIMIT >> 20} MiB")
-        yield block
+    return whole_blocks(read_text(path, encoding=encoding, size=_READ_SIZE), display_name(path))
 
 
 class FileReader:
@@ -212,6 +211,7 @@ def _cuts_by_indent(text: str, start: int) -> list[int]:
 def treebank_files(path: str, encoding: str | None) -> list[str]:
     if not os.path.isdir(path):
         return [path]
+    check_encoding(encoding or "utf-8", path)
     files = [file for file in files_under(path) if _is_treebank(file, encoding)]
     if not files:
         raise InputError(f"{path}: the folder holds no treebank files")
@@ -222,14 +222,18 @@ def _is_treebank(file: str, encoding: str | None) -> bool:
     """Whether a file found in a folder has a treebank's suffix, or starts with a tree."""
     if suffix_of(file) in SUFFIXES:
         return True
-    if file.endswith(_BACKUPS) or not os.path.isfile(file):
+    if not os.path.isfile(file):
         return False
     # A treebank in an unexpected encoding must be reported by the reader, not passed over here.
-    for attempt in (encoding, "latin-1"):
-        try:
-            lines = (dialects.without_markup(x).strip() for x in read_lines(file, encoding=attempt))
-            first = next((line for line in lines if line and not line.startswith(COMMENTS)), "")
-        except InputError:
-            continue
-        return re.match(r"\(\s*[^\s()]*\s*(\(|$)", first) is not None
+    text = decode(read_bytes(file), file, encoding or "utf-8", lenient=True)
+    try:
+        for block in whole_blocks(text, file):
+            for line in block.text.replace("\0", "").split("\n"):
+                line = dialects.without_markup(line).strip()
+                if line and not line.startswith(COMMENTS):
+                    return _STARTS_TREE.match(line) is not None
+    except UnsupportedFormatError:
+        pass
+    except InputError as error:
+        warnings.warn(f"skipped {error}", stacklevel=2)
     return False
