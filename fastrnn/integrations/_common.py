@@ -15,7 +15,7 @@ def model_for(name: str | os.PathLike[str]) -> str | os.PathLike[str]:
     if not isinstance(name, str) or not re.fullmatch(r"benepar_\w+", name) or os.path.isfile(name):
         return name
     if name.startswith("benepar_en"):
-        return "en"
+        return "en-large" if name.endswith("_large") else "en"
     raise InputError(
         f"{name}: fastrnn ships only English; make a model with `fastrnn train TREEBANK`, "
         "and name its file"

@@ -32,13 +32,29 @@ class InputSentence:
     tags: Sequence[str] | None = None
     escaped_words: Sequence[str] | None = None
 
+    @property
+    def tree(self) -> None:
+        """The gold tree, which a sentence to be parsed does not have."""
+
+    def leaves(self) -> list[str]:
+        """The words as they will stand in the tree."""
+        if self.escaped_words is None:
+            return escape_words(_to_parse(self))
+        return list(self.escaped_words)
+
+    def pos(self) -> list[tuple[str, str]]:
+        """Each leaf with its given tag, or with "UNK" if there are none."""
+        leaves = self.leaves()
+        return list(zip(leaves, self.tags or ["UNK"] * len(leaves), strict=True))
+
 
 _Sentence = InputSentence | Sequence[str] | str
 
 
-def download(name: str, *_: object, **__: object) -> bool:
-    """Fetch nothing, since the English model is in the package. Other languages are refused."""
-    model_for(name)
+def download(info_or_id: str | Iterable[str] | None = None, *_: object, **__: object) -> bool:
+    """Fetch nothing, since the English models are in the package. Other languages are refused."""
+    for name in [info_or_id] if isinstance(info_or_id, str) else info_or_id or ():
+        model_for(name)
     return True
 
 
@@ -69,17 +85,18 @@ def _to_nltk(tree: Tree, sentence: _Sentence) -> Any:
 class Parser:
     """Gives each sentence an `nltk.Tree` under TOP.
 
-    `name` is a shipped name, a file, or the name of one of benepar's English models, which stands
-    for "en". `batch_size` and `language_code` are ignored.
+    `name` is a shipped name, a file, or the name of one of benepar's English models. A large one
+    stands for "en-large", and any other for "en". `batch_size` and `language_code` have no effect.
     """
 
     def __init__(
         self,
         name: str | os.PathLike[str] = "en",
-        batch_size: int | None = None,
+        batch_size: int = 64,
         language_code: str | None = None,
     ) -> None:
         require("nltk", "nltk")
+        self.batch_size = batch_size
         self._parser = load(model_for(name))
 
     def parse(self, sentence: InputSentence | Sequence[str] | str) -> Any:

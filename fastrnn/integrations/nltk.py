@@ -29,6 +29,7 @@ class Parser(_ParserI, _TokenizerI, _TaggerI):  # type: ignore[misc, valid-type]
     """A parser, tokenizer and tagger. `model` is a shipped name, a file or a `fastrnn.Parser`.
 
     The other arguments are `CoreNLPParser`'s, and are ignored; a URL as `model` stands for "en".
+    So are the methods' `verbose`, `timeout` and any further arguments, as in `CoreNLPParser`.
     Of CoreNLP's `properties`, `tokenize.whitespace`, `ssplit.eolonly` and `ssplit.isOneSentence`
     take effect.
     """
@@ -36,11 +37,11 @@ class Parser(_ParserI, _TokenizerI, _TaggerI):  # type: ignore[misc, valid-type]
     def __init__(
         self,
         model: str | os.PathLike[str] | fastrnn.Parser = "en",
-        *,
-        url: str | None = None,
         encoding: str | None = None,
         tagtype: str | None = None,
         strict_json: bool = True,
+        *,
+        url: str | None = None,
     ) -> None:
         if tagtype not in (None, "pos"):
             raise InputError(f"fastrnn tags parts of speech: tagtype is 'pos', not {tagtype!r}")
@@ -69,7 +70,12 @@ class Parser(_ParserI, _TokenizerI, _TaggerI):  # type: ignore[misc, valid-type]
         return trees
 
     def parse(
-        self, sent: _Sentence, verbose: bool = False, properties: _Properties = None
+        self,
+        sent: _Sentence,
+        verbose: bool = False,
+        properties: _Properties = None,
+        *_: Any,
+        **__: Any,
     ) -> Iterator[Any]:
         """An iterator over the one best `nltk.Tree` for a list of tokens, or for a string."""
         return iter([self._tree(sent, properties).to_nltk()])
@@ -79,8 +85,9 @@ class Parser(_ParserI, _TokenizerI, _TaggerI):  # type: ignore[misc, valid-type]
         sents: Iterable[_Sentence] | None = None,
         verbose: bool = False,
         properties: _Properties = None,
-        *,
+        *_: Any,
         sentences: Iterable[_Sentence] = (),
+        **__: Any,
     ) -> Iterator[Iterator[Any]]:
         """Yield the result of `parse` for each sentence. They are parsed in batches.
 
@@ -90,10 +97,10 @@ class Parser(_ParserI, _TokenizerI, _TaggerI):  # type: ignore[misc, valid-type]
         return (iter([tree.to_nltk()]) for tree in trees)
 
     def raw_parse(
-        self, sentence: str, properties: _Properties = None, verbose: bool = False
+        self, sentence: str, properties: _Properties = None, *_: Any, **__: Any
     ) -> Iterator[Any]:
-        """The same as `parse`, with the last two arguments in `CoreNLPParser`'s order."""
-        return self.parse(sentence, verbose, properties)
+        """The same as `parse`, but `properties` is the second argument."""
+        return self.parse(sentence, properties=properties)
 
     raw_parse_sents = parse_sents
 

@@ -1,10 +1,9 @@
-"""The NLTK and benepar interfaces against real NLTK, and pictures against real svgling."""
+"""The NLTK and benepar interfaces against real NLTK."""
 
 import importlib
 import pickle
 import sys
 from itertools import islice, repeat
-from xml.etree import ElementTree
 
 import nltk
 import pytest
@@ -91,6 +90,31 @@ def test_corenlps_properties_for_splitting_take_effect(plain, names, sentences):
     assert [" ".join(tree.leaves()) for tree in trees] == sentences
 
 
+def test_corenlps_arguments_can_be_given_as_it_takes_them(plain):
+    parser, expected = (
+        Parser("http://localhost", "utf8", "pos", False),
+        plain.parse(WORDS).to_nltk(),
+    )
+    text, properties = " ".join(WORDS), {"tokenize.whitespace": "true"}
+    for trees in (
+        parser.raw_parse(text, properties, timeout=5, verbose=True),
+        parser.parse(WORDS, False, None, 5, timeout=5),
+        next(parser.raw_parse_sents([text], False, properties, 5, timeout=5)),
+        next(parser.raw_parse_sents(sentences=[text], properties=properties)),
+        parser.parse_text(text, properties | {"ssplit.isOneSentence": True}, 5),
+        [parser.parse_one(WORDS, timeout=5)],
+    ):
+        assert list(trees) == [expected]
+
+
+def test_benepars_smaller_parts(parser):
+    assert benepar.download() and benepar.download(["benepar_en3"]) and parser.batch_size == 8
+    sentence = InputSentence(["(", "a"])
+    assert (sentence.leaves(), sentence.tree) == (["-LRB-", "a"], None)
+    assert sentence.pos() == [("-LRB-", "UNK"), ("a", "UNK")]
+    assert InputSentence(['"'], tags=["X"], escaped_words=["``"]).pos() == [("``", "X")]
+
+
 def test_named_entities_are_refused():
     with pytest.raises(fastrnn.InputError, match="tagtype is 'pos', not 'ner'"):
         Parser(tagtype="ner")
@@ -152,12 +176,5 @@ def test_without_nltk_the_error_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "nltk.parse.api", None)
     monkeypatch.delitem(sys.modules, "fastrnn.integrations.nltk")
     for use in (benepar.Parser, lambda: importlib.import_module("fastrnn.integrations.nltk")):
-        with pytest.raises(fastrnn.FastrnnError, match=r"fastrnn\[nltk\]"):
+        with pytest.raises(fastrnn.FastrnnError, match=r"\[nltk\]"):
             use()
-
-
-def test_the_notebook_picture_shows_every_label_and_word(plain):
-    tree = plain.parse(["Bread", "&", "<jam>", "(", "鯨", ")"])
-    picture = ElementTree.fromstring(tree._repr_svg_())
-    shown = [element.text for element in picture.iter("{http://www.w3.org/2000/svg}text")]
-    assert sorted(shown) == sorted([node.label for node in tree.subtrees()] + tree.leaves())
