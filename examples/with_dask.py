@@ -1,50 +1,46 @@
-"""Parse one document a line with Dask. Each line gets a line of trees between tabs, in order."""
+"""Add a column of trees to a Parquet table with Dask."""
 
 import argparse
-from collections.abc import Iterable
 
-import dask.bag
+import dask
+import dask.dataframe as dd
+import pandas as pd
+import pyarrow as pa
 from dask.distributed import Client
-from fsspec.utils import infer_compression
 
 import fastrnn
+from fastrnn.integrations.arrow import TREES, parse_batches
 
 
-def parse_lines(lines: Iterable[str], parser: fastrnn.Parser) -> list[str]:
+def add_trees(part: pd.DataFrame, parser: fastrnn.Parser) -> pd.DataFrame:
     # Dask keeps the cores busy, so each task takes one thread.
-    return ["\t".join(map(str, trees)) for trees in parser.parse_documents(lines, threads=1)]
+    batches = parse_batches(pa.table({"text": part["text"]}), parser, threads=1)
+    trees = pa.chunked_array([batch["trees"] for batch in batches], TREES.type)
+    return part.assign(trees=pd.arrays.ArrowExtensionArray(trees))
 
 
-def connect(scheduler: str | None, workers: int) -> Client:
-    if scheduler:
-        return Client(scheduler)
-    return Client(
-        n_workers=workers,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address="127.0.0.1:0",
-        scheduler_kwargs={"dashboard": False},
-    )
+def parse_table(source: str, output: str, parser: fastrnn.Parser) -> None:
+    # Arrow's types keep every value as it is. NumPy's would make floats of integers with nulls.
+    table = dd.read_parquet(source, dtype_backend="pyarrow", index=False, split_row_groups=True)
+    columns = add_trees(dd.utils.make_meta(table), parser)
+    # Each worker loads the parser once. Unlike scattered data, it outlives the loss of a worker.
+    parsed = table.map_partitions(add_trees, dask.delayed(parser), meta=columns)
+    parsed.to_parquet(output, write_index=False, name_function="part-{:06}.parquet".format)
 
 
 def main() -> None:
     options = argparse.ArgumentParser(description=__doc__)
-    options.add_argument("corpus", help="a UTF-8 file, or a pattern such as 'texts/*.txt.gz'")
-    options.add_argument("output", help="a folder for the trees")
+    options.add_argument("table", help="a Parquet file or folder with a column named text")
+    options.add_argument("output", help="a new folder of Parquet files")
     options.add_argument("--model", default="en")
     options.add_argument("--scheduler", help="a cluster's address; by default a local one starts")
     options.add_argument("--workers", type=int, default=2, help="processes of the local cluster")
-    options.add_argument("--block", default="4MB", help="the text in one task")
     given = options.parse_args()
 
-    with connect(given.scheduler, given.workers) as client:
-        # Each worker loads the model once, and all its tasks share it.
-        parser = client.scatter(fastrnn.load(given.model), broadcast=True)
-        # A compressed file cannot be entered in the middle, so each is one task.
-        block = None if infer_compression(given.corpus) else given.block
-        lines = dask.bag.read_text(given.corpus, blocksize=block, encoding="utf-8")
-        trees = lines.map_partitions(parse_lines, dask.delayed(parser))
-        trees.to_textfiles(f"{given.output}/part-*", encoding="utf-8", last_endline=True)
+    local = {"n_workers": given.workers, "threads_per_worker": 1, "host": "127.0.0.1"}
+    local |= {"dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
+    with Client(given.scheduler) if given.scheduler else Client(**local):
+        parse_table(given.table, given.output, fastrnn.load(given.model))
 
 
 if __name__ == "__main__":

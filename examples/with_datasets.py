@@ -2,33 +2,27 @@
 
 import argparse
 
-from datasets import Dataset, Sequence, Value
+import pyarrow as pa
+from datasets import Dataset
 
 import fastrnn
+from fastrnn.integrations.arrow import parse_batches
 
 
-def add_trees(texts: list[str | None], parser: fastrnn.Parser) -> dict[str, list[list[str]]]:
-    parsed = parser.parse_documents(text or "" for text in texts)
-    return {"trees": [[str(tree) for tree in trees] for trees in parsed]}
+def add_trees(table: pa.Table, parser: fastrnn.Parser) -> pa.Table:
+    return pa.Table.from_batches(parse_batches(table, parser))
 
 
 def main() -> None:
     options = argparse.ArgumentParser(description=__doc__)
-    options.add_argument("table", help="a JSONL file with a field named text")
-    options.add_argument("output", help="a JSONL file")
+    options.add_argument("table", help="a Parquet file with a column named text")
+    options.add_argument("output", help="a new Parquet file")
     given = options.parse_args()
 
-    dataset = Dataset.from_json(given.table)
-    features = dataset.features.copy()
-    features["trees"] = Sequence(Value("string"))
-    parsed = dataset.map(
-        add_trees,
-        input_columns="text",
-        batched=True,
-        fn_kwargs={"parser": fastrnn.load()},
-        features=features,
-    )
-    parsed.to_json(given.output, force_ascii=False)
+    # In the Arrow format, no column is converted to Python objects and back.
+    dataset = Dataset.from_parquet(given.table).with_format("arrow")
+    parsed = dataset.map(add_trees, batched=True, fn_kwargs={"parser": fastrnn.load()})
+    parsed.to_parquet(given.output)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,12 @@
-"""Turn a CSV table of texts into a table of sentences with pandas, keeping the other columns."""
+"""Turn a CSV table of texts into a table of trees with pandas, keeping the other columns."""
 
 import argparse
 
 import pandas as pd
+import pyarrow as pa
 
 import fastrnn
+from fastrnn.integrations.arrow import parse_batches
 
 
 def main() -> None:
@@ -14,11 +16,10 @@ def main() -> None:
     given = options.parse_args()
 
     # Read as strings, an id such as 007 stays as it is, and an empty cell is an empty text.
-    table = pd.read_csv(given.table, dtype=str, keep_default_na=False)
-    parsed = list(fastrnn.load().parse_documents(table.pop("text")))
-    table["sentence"] = [[tree.text for tree in trees] for trees in parsed]
-    table["tree"] = [[str(tree) for tree in trees] for trees in parsed]
-    sentences = table.explode(["sentence", "tree"]).dropna(subset="tree")
+    table = pd.read_csv(given.table, dtype=str, keep_default_na=False, index_col=False)
+    [parsed] = parse_batches(pa.record_batch({"text": table["text"].tolist()}), fastrnn.load())
+    table["tree"] = parsed["trees"].to_pylist()
+    sentences = table.drop(columns="text").explode("tree").dropna(subset="tree")
     sentences.to_json(given.output, orient="records", lines=True, force_ascii=False)
 
 

@@ -2,12 +2,10 @@
 
 import argparse
 
-import pyarrow as pa
 import pyarrow.parquet as pq
 
 import fastrnn
-
-TREES = pa.field("trees", pa.list_(pa.string()))
+from fastrnn.integrations.arrow import TREES, parse_batches
 
 
 def main() -> None:
@@ -16,12 +14,12 @@ def main() -> None:
     options.add_argument("output", help="a new Parquet file")
     given = options.parse_args()
 
-    parser, source = fastrnn.load(), pq.ParquetFile(given.table)
-    with pq.ParquetWriter(given.output, source.schema_arrow.append(TREES)) as writer:
-        for batch in source.iter_batches(batch_size=4096):
-            texts = batch["text"].fill_null("").to_pylist()
-            parsed = [[str(tree) for tree in trees] for trees in parser.parse_documents(texts)]
-            writer.write(batch.append_column(TREES, pa.array(parsed, TREES.type)))
+    source = pq.ParquetFile(given.table, pre_buffer=False)
+    schema = source.schema_arrow.append(TREES)
+    # The mode "x" refuses to write over a file, which could be the input.
+    with open(given.output, "xb") as file, pq.ParquetWriter(file, schema) as writer:
+        for batch in parse_batches(source.iter_batches(batch_size=4096), fastrnn.load()):
+            writer.write(batch)
 
 
 if __name__ == "__main__":

@@ -1,47 +1,51 @@
-"""Parse one document a line with Spark. Each line gets a line of trees between tabs, in order."""
+"""Add a column of trees to a Parquet table with Spark."""
 
 import argparse
 import os
 import sys
-from collections.abc import Iterable, Iterator
 
-from pyspark import SparkConf, SparkContext
+from pyspark.sql import SparkSession
+from pyspark.sql.types import ArrayType, StringType, StructField, StructType
 
 import fastrnn
+from fastrnn.integrations.arrow import parse_batches
 
 
-def connect(master: str) -> SparkContext:
-    settings = SparkConf().setAppName("fastrnn").setMaster(master)
+def parse_table(spark: SparkSession, source: str, output: str, parser: fastrnn.Parser) -> None:
+    table = spark.read.parquet(source)
+    schema = StructType([*table.schema, StructField("trees", ArrayType(StringType()))])
+    # Each Python worker loads the parser once. Spark keeps the cores busy, so it takes one thread.
+    shared = spark.sparkContext.broadcast(parser)
+    parsed = table.mapInArrow(lambda rows: parse_batches(rows, shared.value, threads=1), schema)
+    parsed.write.parquet(output)
+
+
+def connect(master: str) -> SparkSession:
+    builder = SparkSession.builder.appName("fastrnn").master(master)
+    # Spark's older default, INT96, would lose the time zone of a column of instants.
+    builder.config("spark.sql.parquet.outputTimestampType", "TIMESTAMP_MICROS")
     if master.startswith("local"):
-        # Otherwise Spark looks on the PATH for Python, and for its own scripts' Python.
+        # Otherwise Spark looks on the PATH for Python, and listens on the network.
         for variable in ("PYSPARK_PYTHON", "PYSPARK_DRIVER_PYTHON"):
             os.environ.setdefault(variable, sys.executable)
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
-        settings.set("spark.ui.enabled", "false")
-        settings.set("spark.driver.host", "127.0.0.1").set("spark.driver.bindAddress", "127.0.0.1")
-    return SparkContext(conf=settings)
+        builder.config("spark.ui.enabled", "false").config("spark.driver.host", "127.0.0.1")
+        builder.config("spark.driver.bindAddress", "127.0.0.1")
+    return builder.getOrCreate()
 
 
 def main() -> None:
     options = argparse.ArgumentParser(description=__doc__)
-    options.add_argument("corpus", help="a UTF-8 file, or a pattern such as 'texts/*.txt'")
-    options.add_argument("output", help="a new folder for the trees")
+    options.add_argument("table", help="a Parquet file or folder with a column named text")
+    options.add_argument("output", help="a new folder of Parquet files")
     options.add_argument("--model", default="en")
-    options.add_argument("--master", default="local[2]", help="by default, two local workers")
-    options.add_argument("--partitions", type=int, help="the least number of tasks")
+    options.add_argument(
+        "--master", default="local[2,4]", help="by default, two local workers and four tries a task"
+    )
     given = options.parse_args()
 
     with connect(given.master) as spark:
-        # Each Python worker loads the model once, and keeps it for its later tasks.
-        parser = spark.broadcast(fastrnn.load(given.model))
-
-        def parse_lines(lines: Iterable[str]) -> Iterator[str]:
-            # Spark keeps the cores busy, so each task takes one thread.
-            parsed = parser.value.parse_documents(lines, threads=1)
-            return ("\t".join(map(str, trees)) for trees in parsed)
-
-        lines = spark.textFile(given.corpus, given.partitions)
-        lines.mapPartitions(parse_lines).saveAsTextFile(given.output)
+        parse_table(spark, given.table, given.output, fastrnn.load(given.model))
 
 
 if __name__ == "__main__":

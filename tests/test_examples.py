@@ -1,16 +1,16 @@
-"""The programs in examples/, run as a user would. Clusters are local, on the loopback address."""
+"""The examples on tables, run as a user would. Clusters are local, on the loopback address."""
 
-import gzip
 import json
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from importlib.util import find_spec
 
+import pyarrow.parquet as pq
 import pytest
+from support.arrow_tables import sample_table, trees_of_texts
 from support.paths import ROOT
-
-import fastrnn
 
 EXAMPLES = ROOT / "examples"
 
@@ -27,65 +27,69 @@ def run(example, *arguments):
     return done.stdout
 
 
+@pytest.fixture
+def table(tmp_path):
+    pq.write_table(sample_table(120), tmp_path / "in.parquet", row_group_size=10)
+    return tmp_path / "in.parquet"
+
+
+def check_rows(en, table, output, *, ordered=True):
+    """The output holds the rows of the input, each with the trees that one process gives."""
+    source, found = pq.read_table(table), pq.read_table(output)
+    trees = trees_of_texts(en, source["text"].to_pylist())
+    rows = [row | {"trees": own} for row, own in zip(source.to_pylist(), trees, strict=True)]
+    assert (found if ordered else found.sort_by("id")).to_pylist() == rows
+    for name in ("large", "day", "instant", "price"):
+        assert found[name].type == source[name].type
+
+
 @pytest.mark.parametrize(
-    ("example", "name", "options"),
+    "example",
     [
-        ("with_dask.py", "corpus.txt", ["--workers", "2", "--block", "300"]),
-        ("with_dask.py", "corpus.txt.gz", ["--workers", "1"]),
-        pytest.param(
-            "with_spark.py",
-            "corpus.txt",
-            ["--master", "local[2]", "--partitions", "12"],
-            marks=needs("pyspark"),
-        ),
+        "with_parquet.py",
+        pytest.param("with_datasets.py", marks=[pytest.mark.slow, needs("datasets")]),
+        pytest.param("with_spark.py", marks=[pytest.mark.slow, needs("pyspark")]),
     ],
 )
-def test_two_workers_give_the_trees_of_one_process(tmp_path, example, name, options):
-    lines = [f"Café {n} sold (about) {n * n} buns. We ate." if n % 7 else "" for n in range(120)]
-    text = "".join(f"{line}\n" for line in lines).encode()
-    packed = name.endswith(".gz")
-    (tmp_path / name).write_bytes(gzip.compress(text) if packed else text)
-    run(example, tmp_path / name, tmp_path / "trees", *options)
-    parts = sorted((tmp_path / "trees").glob("part-*"))
-    assert len(parts) > (0 if packed else 10)
-    assert "".join(part.read_text(encoding="utf-8") for part in parts).splitlines() == [
-        "\t".join(map(str, trees)) for trees in fastrnn.load().parse_documents(lines, threads=1)
-    ]
+def test_a_table_gets_a_column_of_trees(en, table, tmp_path, monkeypatch, example):
+    monkeypatch.setenv("HF_HOME", str(tmp_path / "cache"))
+    run(example, table, tmp_path / "out")
+    check_rows(en, table, tmp_path / "out", ordered=example != "with_spark.py")
 
 
-ROWS = [{"id": "007", "text": "Owls hoot. Bats fly."}, {"id": "008", "text": None}]
+@pytest.mark.slow
+def test_dask_gives_the_same_rows_when_a_worker_is_killed(en, table, tmp_path):
+    from dask.distributed import Client, WorkerPlugin
+
+    class Crash(WorkerPlugin):
+        """Ends the first worker to start a third task on a part of the table, without warning."""
+
+        started = 0
+
+        def transition(self, key, start, finish, **_):
+            self.started += finish == "executing" and isinstance(key, tuple)
+            if self.started == 3:
+                with suppress(FileExistsError):
+                    os.mkdir(marker)
+                    os._exit(1)
+
+    marker = tmp_path / "killed"
+    with Client(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
+    ) as client:
+        client.register_plugin(Crash())
+        run("with_dask.py", table, tmp_path / "out", "--scheduler", client.scheduler.address)
+    assert marker.exists() and len(list((tmp_path / "out").iterdir())) == 12
+    check_rows(en, table, tmp_path / "out")
 
 
-def with_trees(en):
-    return [row | {"trees": list(map(str, en.parse_text(row["text"] or "")))} for row in ROWS]
-
-
-def json_rows(path):
-    return [json.loads(line) for line in path.read_text().splitlines()]
-
-
-@needs("pandas")
 def test_pandas_gets_a_row_for_each_sentence(en, tmp_path):
     (tmp_path / "in.csv").write_text("id,text\n007,Owls hoot. Bats fly.\n008,\n")
     run("with_pandas.py", tmp_path / "in.csv", tmp_path / "out")
-    assert json_rows(tmp_path / "out") == [
-        {"id": "007", "sentence": tree.text, "tree": str(tree)}
-        for tree in en.parse_text(ROWS[0]["text"])
+    assert list(map(json.loads, (tmp_path / "out").read_text().splitlines())) == [
+        {"id": "007", "tree": str(tree)} for tree in en.parse_text("Owls hoot. Bats fly.")
     ]
-
-
-@needs("pyarrow")
-def test_parquet_gets_a_column(en, tmp_path):
-    from pyarrow import Table, parquet
-
-    parquet.write_table(Table.from_pylist(ROWS), tmp_path / "in")
-    run("with_parquet.py", tmp_path / "in", tmp_path / "out")
-    assert parquet.read_table(tmp_path / "out").to_pylist() == with_trees(en)
-
-
-@needs("datasets")
-def test_a_dataset_gets_a_column(en, tmp_path, monkeypatch):
-    monkeypatch.setenv("HF_HOME", str(tmp_path))
-    (tmp_path / "in.jsonl").write_text("\n".join(map(json.dumps, ROWS)))
-    run("with_datasets.py", tmp_path / "in.jsonl", tmp_path / "out")
-    assert json_rows(tmp_path / "out") == with_trees(en)
