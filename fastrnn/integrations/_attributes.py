@@ -2,45 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import weakref
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
-from itertools import product
+from itertools import pairwise, product
+from typing import Any
 
-from spacy.attrs import ORTH
 from spacy.tokens import Doc, Span, Token
 
 from fastrnn.errors import InputError
 from fastrnn.forest.brackets import escape_words
 from fastrnn.forest.labels import functions
 from fastrnn.integrations._common import NonConstituentException
-from fastrnn.tree import Tree, phrases_of
+from fastrnn.tree import Tree, make_tree, phrases_of
 
 
-def _key(first: Token) -> tuple[str, str, int, None]:
-    """A key of the form of a token extension's, so `Doc.from_docs` and `Span.as_doc` keep it."""
-    return "._.", "fastrnn", first.idx, None
+def storage_key(start_char: int) -> tuple[str, str, int, None]:
+    """The key in `doc.user_data` of the sentence that starts at a character.
 
-
-def store(
-    doc: Doc,
-    start: int,
-    tree: Tree,
-    length: int,
-    spaces: Sequence[int],
-    confidences: Sequence[float] | None = None,
-) -> None:
-    """Keep the tree of the `length` tokens from `start`. It lacks the tokens at `spaces`.
-
-    `confidences` has one for each phrase, in preorder.
+    It has the form of a token extension's key, so `Doc.from_docs` and `Span.as_doc` move it along.
+    The value holds the arguments of `_Parse` after the first, and may leave out the last two.
     """
-    more = (tuple(confidences),) if confidences else ()
-    doc.user_data[_key(doc[start])] = (str(tree), length, tuple(spaces), *more)
+    return "._.", "fastrnn", start_char, None
 
 
 @dataclass
 class _Constituent:
-    """A range of a sentence's tokens, with the unary chain over it. White space has no tree."""
+    """A range of a Doc's tokens, with the unary chain over it. White space has no tree."""
 
     start: int
     end: int
@@ -51,122 +40,169 @@ class _Constituent:
     confidence: float | None = None
 
 
-class _Parse:
-    """A stored sentence. `constituents` has each by its range of tokens.
+def _boundary(doc: Doc, index: int) -> tuple[int, bool] | None:
+    """The offset of a token and whether it starts a sentence, or None at the end of the Doc."""
+    if index == len(doc):
+        return None
+    token = doc[index]
+    return token.idx, bool(token.is_sent_start)
 
-    The root takes in white space at either end. `places` has the token for each word of the tree.
+
+def _no_parse(start: int) -> InputError:
+    return InputError(
+        f"the sentence at token {start} has no parse: put the fastrnn component "
+        "after any that change tokens or sentences, and give DocBin store_user_data=True"
+    )
+
+
+class _Parse:
+    """A sentence with its tree. Building one takes time in proportion to its length.
+
+    The tree lacks the white-space tokens, whose positions in the sentence are `spaces`.
+    `confidences` has one for each phrase, in preorder.
     """
 
     def __init__(
-        self, brackets: str, length: int, spaces: Sequence[int], confidences: Sequence[float] = ()
+        self,
+        sentence: Span,
+        brackets: str,
+        length: int,
+        spaces: Sequence[int],
+        confidences: Sequence[float] = (),
+        language: str = "english",
     ) -> None:
-        self.places = places = sorted(set(range(length)).difference(spaces))
-        tree = Tree.from_string(brackets)
-        self._length, self._words = length, list(escape_words(tree.leaves()))
-        self._checked = b""
-        # Of a unary chain, the top phrase comes last and stays.
+        doc, self.start, self.end = sentence.doc, sentence.start, sentence.end
+        tree, texts = Tree.from_string(brackets), [token.text for token in sentence]
+        # The index in the Doc of each word of the tree.
+        self.places = [at for at, text in enumerate(texts, self.start) if not text.isspace()]
+        if (
+            len(texts) != length
+            or [at for at, text in enumerate(texts) if text.isspace()] != list(spaces)
+            or escape_words(x for x in texts if not x.isspace()) != escape_words(tree.leaves())
+        ):
+            raise _no_parse(self.start)
+        if language != "english":  # It decides the head rules.
+            tags = [tag for _, tag in tree.pos()]
+            tree = make_tree(tree.leaves(), tags, phrases_of(tree), language=language)
+        self.constituents = self._constituents(tree, confidences)
+        self._doc: Callable[[], Any] = weakref.ref(doc)
+        self._doc_length = len(doc)
+        self._key = storage_key(sentence.start_char)
+        self._stored = doc.user_data[self._key]
+        self._boundaries = {at: _boundary(doc, at) for at in range(self.start, self.end + 1)}
+
+    def _constituents(
+        self, tree: Tree, confidences: Sequence[float]
+    ) -> dict[tuple[int, int], _Constituent]:
+        """Each constituent by its range of tokens. The root takes in white space at either end."""
+        # Of a unary chain, the top phrase comes last and so is kept.
         rated = reversed(list(zip(phrases_of(tree), confidences, strict=False)))
-        sure = {(start, end): value for (_, start, end), value in rated}
-        root = _Constituent(0, length, tree.children[0] if len(tree.children) == 1 else tree, None)
-        self.constituents = found = {(places[0], places[-1] + 1): root} if places else {}
-        around = dict.fromkeys(spaces, root)
+        confidence_of = {(start, end): value for (_, start, end), value in rated}
+        places, top = self.places, tree.children[0] if len(tree.children) == 1 else tree
+        root = _Constituent(self.start, self.end, top, None)
+        found = {(places[0], places[-1] + 1): root} if places else {}
         pending = [root]
         while pending:
             this = pending.pop()
-            assert this.tree is not None
             found[this.start, this.end] = this
-            this.confidence = sure.get((this.tree.start, this.tree.end))
+            if this.tree is None:
+                continue
+            this.confidence = confidence_of.get((this.tree.start, this.tree.end))
             below: Sequence[Tree] = (this.tree,)
             while len(below) == 1 and below[0].word is None:
                 this.labels += (below[0].label,)
                 below = below[0].children
             if this.end - this.start > 1:
-                around.update((space, this) for space in spaces if this.start <= space < this.end)
+                ranges = [(places[child.start], places[child.end - 1] + 1) for child in below]
                 this.children = [
-                    _Constituent(places[child.start], places[child.end - 1] + 1, child, this)
-                    for child in below
+                    _Constituent(*own, child, this)
+                    for own, child in zip(ranges, below, strict=True)
                 ]
                 pending += this.children
-        for space, parent in around.items():
-            found.setdefault((space, space + 1), _Constituent(space, space + 1, None, parent))
+                # The tokens that no child covers are white space.
+                for (_, start), (end, _) in pairwise([(0, this.start), *ranges, (this.end, 0)]):
+                    pending += (_Constituent(at, at + 1, None, this) for at in range(start, end))
+        return found
 
-    def fits(self, sentence: Span) -> bool:
-        """Whether a sentence has the tokens that were parsed."""
-        spellings = sentence.to_array([ORTH]).tobytes()
-        if spellings != self._checked:
-            words = [token.text for token in sentence if not token.text.isspace()]
-            if len(sentence) != self._length or list(escape_words(words)) != self._words:
-                return False
-            if any(sentence[place].text.isspace() for place in self.places):
-                return False
-            self._checked = spellings
-        return True
+    def is_current(self, doc: Doc, start: int, end: int) -> bool:
+        """Whether `doc[start:end]` starts in this sentence, and neither's ends have changed."""
+        ends = self.start, start, min(end, self.end), self.end
+        return (
+            self.start <= start < self.end
+            and len(doc) == self._doc_length
+            and doc.user_data.get(self._key) is self._stored
+            and self._doc() is doc
+            and all(_boundary(doc, at) == self._boundaries[at] for at in ends)
+        )
+
+    def span(self, doc: Doc, constituent: _Constituent) -> Span:
+        if not self.is_current(doc, constituent.start, constituent.end):
+            raise _no_parse(self.start)
+        return doc[constituent.start : constituent.end]
 
 
-_read = lru_cache(maxsize=256)(_Parse)
+# The sentences that were read last, newest first. With them, an attribute takes constant time.
+_recent: deque[_Parse] = deque(maxlen=32)
 
 
-def _parse_of(sentence: Span) -> _Parse:
-    if stored := sentence.doc.user_data.get(_key(sentence[0])):
-        # Saving may have turned the tuples into lists.
-        parse = _read(*stored[:2], *map(tuple, stored[2:]))
-        if parse.fits(sentence):
+def _parse_around(span: Span) -> _Parse:
+    for parse in _recent.copy():
+        if parse.is_current(span.doc, span.start, span.end):
             return parse
-    raise InputError(
-        f"the sentence at token {sentence.start} has no parse: put the fastrnn component "
-        "after any that change tokens or sentences, and give DocBin store_user_data=True"
-    )
+    sentence = span[0].sent
+    stored: Sequence[Any] | None = span.doc.user_data.get(storage_key(sentence.start_char))
+    if not stored:
+        raise _no_parse(sentence.start)
+    parse = _Parse(sentence, *stored)
+    _recent.appendleft(parse)
+    return parse
 
 
-def _find(span: Span) -> tuple[_Constituent, Span]:
-    """The constituent that a span is, and its sentence."""
+def _find(item: Span | Token) -> tuple[_Constituent, _Parse]:
+    """The constituent that a span or token is, and its sentence."""
+    span = item.doc[item.i : item.i + 1] if isinstance(item, Token) else item
     if not len(span):
         raise NonConstituentException("an empty span is not a constituent")
-    sentence = span[0].sent
-    place = span.start - sentence.start, span.end - sentence.start
-    found = _parse_of(sentence).constituents.get(place)
+    parse = _parse_around(span)
+    found = parse.constituents.get((span.start, span.end))
     if found is None:
         raise NonConstituentException(f"doc[{span.start}:{span.end}] is not a constituent")
-    return found, sentence
-
-
-def _as_span(item: Span | Token) -> Span:
-    return item.doc[item.i : item.i + 1] if isinstance(item, Token) else item
+    return found, parse
 
 
 def labels(item: Span | Token) -> tuple[str, ...]:
     """The phrase labels over exactly these tokens, from the top down."""
-    return _find(_as_span(item))[0].labels
+    return _find(item)[0].labels
 
 
 def parse_string(item: Span | Token) -> str:
     """The constituent in brackets, on one line."""
-    return str(_find(_as_span(item))[0].tree or "")
+    return str(_find(item)[0].tree or "")
 
 
 def parent(item: Span | Token) -> Span | None:
     """The constituent just above, or None for a sentence."""
-    this, sentence = _find(_as_span(item))
+    this, parse = _find(item)
     if this.parent is not None:
-        return sentence[this.parent.start : this.parent.end]
+        return parse.span(item.doc, this.parent)
     # spaCy often makes a sentence of a final line end, and white space always has a parent.
-    return sentence if isinstance(item, Token) and item.is_space else None
+    return parse.span(item.doc, this) if isinstance(item, Token) and item.is_space else None
 
 
 def children(span: Span) -> Iterator[Span]:
     """The constituents just below, from left to right."""
-    this, sentence = _find(span)
-    return (sentence[child.start : child.end] for child in this.children)
+    this, parse = _find(span)
+    return (parse.span(span.doc, child) for child in this.children)
 
 
 def constituents(span: Span) -> Iterator[Span]:
     """This constituent and all below it, in preorder."""
-    this, sentence = _find(span)
+    this, parse = _find(span)
     ordered, pending = [], [this]
     while pending:
         ordered.append(pending.pop())
         pending += reversed(ordered[-1].children)
-    return (sentence[each.start : each.end] for each in ordered)
+    return (parse.span(span.doc, each) for each in ordered)
 
 
 def function_tags(item: Span | Token) -> tuple[str, ...]:
@@ -176,24 +212,33 @@ def function_tags(item: Span | Token) -> tuple[str, ...]:
 
 def head_word(item: Span | Token) -> Token | None:
     """The token that heads the constituent, or None for white space."""
-    this, sentence = _find(_as_span(item))
-    places = _parse_of(sentence).places
-    word = this.tree.head_word if this.tree is not None and places else None
-    return None if word is None else sentence[places[word.start]]
+    this, parse = _find(item)
+    word = this.tree.head_word if this.tree is not None and parse.places else None
+    return None if word is None else item.doc[parse.places[word.start]]
 
 
 def parse_confidence(item: Span | Token) -> float | None:
-    """How likely the top phrase is to be right; for a sentence, its whole tree."""
-    return _find(_as_span(item))[0].confidence
+    """The probability that the top phrase is right, or for a sentence its whole tree."""
+    return _find(item)[0].confidence
+
+
+# Each getter, with a class that it extends.
+_BENEPAR_GETTERS: list[tuple[Any, Any]] = [
+    *product((labels, parse_string, parent), (Span, Token)),
+    *product((children, constituents), (Span,)),
+]
+_OTHER_GETTERS = list(product((function_tags, head_word, parse_confidence), (Span, Token)))
+NAMES = [
+    f"{kind.__name__.lower()}._.{getter.__name__}"
+    for getter, kind in (*_BENEPAR_GETTERS, *_OTHER_GETTERS)
+]
 
 
 def install() -> None:
     """Register the attributes with spaCy."""
-    for getter in (labels, parse_string, parent, children, constituents):
-        Span.set_extension(getter.__name__, getter=getter, force=True)
-    for getter in (labels, parse_string, parent):
-        Token.set_extension(getter.__name__, getter=getter, force=True)
-    # These names are not benepar's, so a program that has its own use for one keeps it.
-    for added, kind in product((function_tags, head_word, parse_confidence), (Span, Token)):
-        if not kind.has_extension(added.__name__):
-            kind.set_extension(added.__name__, getter=added)
+    for getter, kind in _BENEPAR_GETTERS:
+        kind.set_extension(getter.__name__, getter=getter, force=True)
+    # A program that has its own use for one of these names keeps it.
+    for getter, kind in _OTHER_GETTERS:
+        if not kind.has_extension(getter.__name__):
+            kind.set_extension(getter.__name__, getter=getter)

@@ -1,20 +1,27 @@
 """The spaCy component, against real spaCy."""
 
+import inspect
 import pickle
+import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
+import numpy as np
 import pytest
 import spacy
 from hypothesis import given
 from hypothesis import strategies as st
 from spacy.tokens import Doc, DocBin
+from support.paths import STORED
 from support.tiny_layers import layered_model
 from support.tree_strategies import trees
 
 import fastrnn
-from fastrnn.integrations import _attributes, benepar
-from fastrnn.integrations.spacy import NonConstituentException
+from fastrnn.integrations import _attributes, _component, benepar
+from fastrnn.integrations._docs import parse_docs
+from fastrnn.integrations.spacy import NonConstituentException, noun_chunks
+from fastrnn.tree import Tree, forest_of
 
 TEXTS = ["The ferry left the pier. Gulls (three of them) followed it.", "", " Rain\tfell.\n\nOh"]
 
@@ -42,6 +49,12 @@ def parses(doc):
 
 def one_sentence(nlp, words):
     return Doc(nlp.vocab, words=words, sent_starts=[place == 0 for place in range(len(words))])
+
+
+def give_trees(doc, forest):
+    """Annotate a Doc as the component would, if its parser found these trees."""
+    parse_docs([doc], lambda _: forest, threads=1, keep_tags=False)
+    return doc
 
 
 def run(script, *arguments):
@@ -77,7 +90,7 @@ def test_attributes_describe_the_stored_tree(nlp, tree, gaps):
     for gap in gaps:
         words.insert(gap, "\n")
     doc = one_sentence(nlp, words)
-    _attributes.store(doc, 0, tree, len(doc), [token.i for token in doc if token.is_space])
+    give_trees(doc, forest_of([tree]))
     top = tree.children[0] if len(tree.children) == 1 else tree
 
     def real(position):
@@ -114,6 +127,7 @@ def test_a_sentence_of_white_space_is_an_empty_tree(nlp):
     assert doc[-1]._.parent == last
 
 
+@pytest.mark.slow
 def test_batches_processes_and_threads_give_the_same_trees(nlp, parser):
     docs = [nlp(text) for text in TEXTS]
     expected = [parses(doc) for doc in docs]
@@ -137,6 +151,7 @@ def test_parses_move_with_their_tokens(nlp):
     assert parses(pickle.loads(pickle.dumps(docs[0]))) == parses(docs[0])
 
 
+@pytest.mark.slow
 def test_a_new_process_finds_the_entry_point_and_reads_a_docbin(nlp, tmp_path):
     doc = nlp(TEXTS[2])
     DocBin(docs=[doc], store_user_data=True).to_disk(tmp_path / "docs")
@@ -153,17 +168,70 @@ def test_a_new_process_finds_the_entry_point_and_reads_a_docbin(nlp, tmp_path):
     assert done.stdout == f"{parses(doc)}\n", done.stderr
 
 
-def test_a_saved_pipeline_carries_its_own_model(tmp_path):
-    treebank = [fastrnn.Tree.from_string("(TOP (OWN (A low) (B tide)))")] * 8
-    fastrnn.train(treebank, dev=treebank, passes=1).save(tmp_path / "own.safetensors")
-    nlp = pipeline(model=str(tmp_path / "own.safetensors"))
-    expected = parses(nlp("low tide"))
-    assert "(OWN " in expected[0]
+def test_a_saved_pipeline_carries_its_own_models_and_no_path(tmp_path):
+    (tmp_path / "private").mkdir()
+    files = {"model": "gssn-1.safetensors", "reranker": "dssn-1.safetensors"}
+    files = {key: shutil.copy(STORED / name, tmp_path / "private") for key, name in files.items()}
+    nlp = pipeline(**files)
+    expected = fastrnn.load(files["model"], reranker=files["reranker"]).parse("the cat sat")
+    shutil.rmtree(tmp_path / "private")
     nlp.to_disk(tmp_path / "saved")
-    (tmp_path / "own.safetensors").unlink()
-    assert parses(spacy.load(tmp_path / "saved")("low tide")) == expected
-    assert parses(pipeline().from_bytes(nlp.to_bytes())("low tide")) == expected
-    assert parses(pickle.loads(pickle.dumps(nlp))("low tide")) == expected
+    saved = [path for path in (tmp_path / "saved").rglob("*") if path.is_file()]
+    assert not any(str(tmp_path).encode() in path.read_bytes() for path in saved)
+    pickled = pickle.dumps(nlp)
+    assert b"fastrnn.integrations._" not in pickled
+    for copy in (
+        spacy.load(tmp_path / "saved"),
+        pipeline().from_bytes(nlp.to_bytes()),
+        pickle.loads(pickled),
+    ):
+        tree = copy.get_pipe("fastrnn")._parser.parse("the cat sat")
+        assert (tree, tree.score) == (expected, expected.score)
+        assert parses(copy("the cat sat")) == parses(nlp("the cat sat"))
+
+
+def test_the_bytes_of_an_earlier_release_are_a_bare_model_file():
+    nlp, model = pipeline(), STORED / "chart-1.safetensors"
+    nlp.get_pipe("fastrnn").from_bytes(model.read_bytes())
+    assert parses(nlp("Owls hoot.")) == parses(pipeline(model=str(model))("Owls hoot."))
+
+
+@pytest.fixture
+def loads(monkeypatch):
+    """The model and options of each parser that the component loads."""
+    calls = []
+
+    def load(model, **options):
+        parser = fastrnn.load(model, **options | {"encoder": None})
+        calls.append((model, options))
+        return parser
+
+    monkeypatch.setattr(_component, "load", load)
+    return calls
+
+
+def test_every_option_of_load_reaches_the_parser(loads):
+    defaults = {
+        name: parameter.default
+        for name, parameter in inspect.signature(fastrnn.load).parameters.items()
+        if name != "path"
+    }
+    chosen = {"beam": 3, "reranker": True, "exact": True, "encoder": "folder"}
+    pipeline(model="benepar_en3_large")
+    pipeline(**chosen)
+    assert loads == [("en-large", defaults), ("en", defaults | chosen)]
+    assert loads[1][1]["reranker"] is True
+
+
+@pytest.mark.parametrize("model", ["en", str(STORED / "chart-2.safetensors")])
+def test_opening_a_saved_pipeline_loads_its_model_once(loads, tmp_path, model):
+    nlp = pipeline(model=model, encoder=str(tmp_path))
+    nlp.to_disk(tmp_path)
+    assert str(tmp_path) not in (tmp_path / "config.cfg").read_text()
+    spacy.load(tmp_path)("Owls hoot.")
+    assert len(loads) == 2
+    spacy.util.load_model_from_config(nlp.config).from_bytes(nlp.to_bytes())("Owls hoot.")
+    assert len(loads) == 3
 
 
 def test_disable_tagger_keeps_the_tags_that_the_doc_has():
@@ -200,6 +268,29 @@ def test_a_merge_and_a_split_that_keep_the_count_are_not_misread(nlp, first):
     assert len(doc[0].sent) == 5
     with pytest.raises(fastrnn.InputError, match="has no parse"):
         _ = doc[:2]._.labels
+
+
+def test_a_new_sentence_boundary_is_not_misread(nlp):
+    doc = nlp("The ferry left and the gulls followed")
+    assert doc[:]._.labels
+    doc[3].is_sent_start = True
+    for sentence in doc.sents:
+        with pytest.raises(fastrnn.InputError, match="has no parse"):
+            _ = sentence._.labels
+    assert [sentence._.parent for sentence in nlp(doc).sents] == [None, None]
+
+
+def test_reading_every_label_looks_at_each_token_a_few_times(nlp, monkeypatch):
+    def tokens_read(length):
+        tree = Tree.from_string(f"(TOP (S {'(NP (DT an) (NN owl)) ' * length}))")
+        doc = give_trees(one_sentence(nlp, tree.leaves()), forest_of([tree]))
+        calls = []
+        monkeypatch.setattr(_attributes, "_boundary", lambda *x: calls.append(x) or boundary(*x))
+        assert sum("NP" in span._.labels for span in doc[:]._.constituents) == length
+        return len(calls)
+
+    boundary = _attributes._boundary
+    assert tokens_read(100) < tokens_read(400) <= 4 * tokens_read(100)
 
 
 def test_head_words_skip_white_space(nlp):
@@ -239,20 +330,108 @@ def test_dependencies_and_function_tags_survive_saving(tmp_path, disable_tagger)
     assert doc.has_annotation("TAG") != disable_tagger
 
 
+def with_columns(tree, heads, **columns):
+    """A forest of one tree, with some strings for each word."""
+    forest = forest_of([Tree.from_string(tree)])
+    names = [*forest.names, *{name for text in columns.values() for name in text.split()}]
+    ids = {key: np.int32([names.index(x) for x in text.split()]) for key, text in columns.items()}
+    return replace(forest, names=names, heads=np.int32(heads), **ids)
+
+
+def test_lemmas_and_features_are_set_only_if_the_model_has_them(nlp):
+    forest = with_columns(
+        "(TOP (S (CD Two) (NNS Mice) (VBD tried)))",
+        [1, 2, -1],
+        relations="nummod nsubj root",
+        lemma_rules="l:0: =mouse l:3:y",
+        features="_ Number=Plur|NumType=Card Tense=Past",
+    )
+    doc = give_trees(one_sentence(nlp, ["Two", "\n", "Mice", "tried"]), forest)
+    give_trees(doc, replace(forest, lemma_rules=None, features=None))
+    [doc] = DocBin().from_bytes(DocBin(docs=[doc]).to_bytes()).get_docs(spacy.blank("en").vocab)
+    assert [token.lemma_ for token in doc] == ["two", "\n", "mouse", "try"]
+    assert [token.morph.to_dict() for token in doc] == [
+        *[{}, {}],
+        *[{"Number": "Plur", "NumType": "Card"}, {"Tense": "Past"}],
+    ]
+
+
+def test_noun_chunks_follow_universal_dependencies(nlp):
+    text = "The man 's two dogs saw Ann Lee in a year old city and me"
+    words = text.split()
+    forest = with_columns(
+        f"(TOP (S {' '.join(f'(X {word})' for word in words)}))",
+        [1, 4, 1, 4, 5, -1, 5, 6, 12, 12, 11, 12, 5, 14, 6],
+        relations="det nmod:poss case nummod nsubj root obj flat case det obl amod obl cc conj",
+        universal_tags="DET NOUN PART NUM NOUN VERB PROPN PROPN ADP DET NOUN ADJ NOUN CCONJ PRON",
+    )
+    doc = give_trees(one_sentence(nlp, [" ", *words]), forest)
+    chunks = [doc[start:end].text for start, end, _ in noun_chunks(doc)]
+    assert chunks == ["The man 's two dogs", "Ann Lee", "a year old city", "me"]
+
+
+def test_docs_of_a_pipeline_with_dependencies_have_all_their_noun_chunks():
+    nlp = pipeline(model=str(layered_model()), dependencies=True)
+    doc = nlp("Bo saw London.")
+    [saved] = DocBin().from_bytes(DocBin(docs=[doc]).to_bytes()).get_docs(nlp.vocab)
+    foreign = nlp(spacy.blank("en")(doc.text))
+    for each in (doc, saved, foreign, pickle.loads(pickle.dumps(nlp))(doc.text)):
+        assert [chunk.text for chunk in each.noun_chunks] == ["Bo", "London"]
+
+
+def test_assigns_names_exactly_what_is_set():
+    settings = [{"dependencies": True}, {}, {"disable_tagger": True}]
+    for nlp in [pipeline(model=str(layered_model()), **each) for each in settings]:
+        doc, assigns = nlp("Bo saw London."), nlp.analyze_pipes()["summary"]["fastrnn"]["assigns"]
+        names = ["tag", "dep", "pos", "lemma", "morph"]
+        expected = {f"token.{name}" for name in names if doc.has_annotation(name.upper())}
+        expected |= {"token.head" for token in doc if token.head != token}
+        assert {name for name in assigns if "._." not in name} == expected
+        assert {name.split(".")[2] for name in assigns if name.startswith("token._.")} == set(
+            dir(doc[0]._)
+        ) - {"get", "set", "has"}
+        assert "span._.children" in assigns
+
+
+@pytest.mark.parametrize("handler_first", [False, True])
+def test_the_error_handler_gets_only_the_doc_that_failed(handler_first):
+    nlp, calls = spacy.blank("en"), []
+    steps = [
+        lambda: nlp.add_pipe("fastrnn"),
+        lambda: nlp.set_error_handler(lambda *x: calls.append(x)),
+    ]
+    for step in reversed(steps) if handler_first else steps:
+        step()
+    docs = [one_sentence(nlp, ["Go"]), nlp.make_doc("No sentences"), one_sentence(nlp, ["Stay"])]
+    assert [doc[:]._.parse_string != "" for doc in nlp.pipe(docs)] == [True, True]
+    [(name, _, failed, error)] = calls
+    assert (name, failed) == ("fastrnn", docs[1:2]) and "sentencizer" in str(error)
+
+
+def test_english_head_rules_are_not_applied_to_another_language(nlp):
+    forest = replace(forest_of([Tree.from_string("(TOP (S (A a) (B b)))")]), language="generic")
+    doc = give_trees(one_sentence(nlp, ["a", "b"]), forest)
+    assert doc[:]._.labels == ("S",)
+    with pytest.raises(fastrnn.InputError, match="generic"):
+        _ = doc[:]._.head_word
+
+
 def test_by_default_there_are_no_dependencies_or_function_tags():
     doc = pipeline(model=str(layered_model()))("We met today.")
     assert not doc.has_annotation("DEP") and not doc.has_annotation("POS")
     assert (doc[0]._.labels, doc[0]._.function_tags) == (("NP",), ())
 
 
-def test_faults_name_their_cause():
+def test_errors_name_their_cause():
     bare = spacy.blank("en")
     bare.add_pipe("fastrnn")
     with pytest.raises(fastrnn.InputError, match="sentencizer"):
-        bare("No sentences here")
+        list(bare.pipe(["No sentences here"]))
+    with pytest.raises(fastrnn.InputError, match="beam"):
+        pipeline(beam=0)
     with pytest.raises(fastrnn.InputError, match="ships only English"):
         pipeline(model="benepar_de")
     with pytest.raises(fastrnn.InputError, match=r"absent\.safetensors"):
         pipeline(model="absent.safetensors")("Hello.")
     done = run("import sys; sys.modules['spacy'] = None; import fastrnn.integrations.spacy")
-    assert "pip install 'fastrnn[spacy]'" in done.stderr.splitlines()[-1]
+    assert "[spacy]" in done.stderr.splitlines()[-1]
