@@ -1,8 +1,11 @@
 """Scores every pair of words as dependent and head, to find the best heads or a gradient."""
 
+from libc.stdint cimport uint8_t
+
 import numpy as np
 
 from fastrnn.annotation._linked cimport BUCKETS, Node, LinkedTrees, bucket
+from fastrnn.annotation._punctuation cimport Punctuation
 from fastrnn.annotation._spanning cimport SpanningTree
 from fastrnn.kernels._kernels cimport Kernels, kernels
 
@@ -56,6 +59,23 @@ cdef class ArcInputs:
 cdef inline void add_path(Branch *to, const Branch *branch) noexcept nogil:
     to.climbed += branch.climbed
     to.descended += branch.descended
+
+
+def branch_scores(const float[:, ::1] table, const int[:, ::1] ids):
+    """The `Branch` of each node, shape (nodes, 4): the sum of its rows of a hashed table."""
+    if (table.shape[0], table.shape[1]) != (BUCKETS, 4):
+        raise ValueError("the table has the wrong shape")
+    result = np.zeros((ids.shape[0], 4), np.float32)
+    cdef float[:, ::1] sums = result
+    cdef const float *row
+    cdef int node, i, j
+    with nogil:
+        for node in range(ids.shape[0]):
+            for i in range(ids.shape[1]):
+                row = &table[ids[node, i] & (BUCKETS - 1), 0]
+                for j in range(4):
+                    sums[node, j] += row[j]
+    return result
 
 
 cdef inline int distance_index(int word, int head) noexcept nogil:
@@ -154,10 +174,11 @@ cdef class ArcScorer:
         row[word - first] = self.kernels.dot(dependent, terms.root, width)
         self.add_path_scores(word, first, last, row, NULL)
 
-    def best_heads(self):
+    def best_heads(self, const uint8_t[::1] is_punctuation=None):
         """The head of each word in the best tree of its piece. A root is its own head.
 
-        In a sentence of several pieces, the first one's root is the head of the others'.
+        In a sentence of several pieces, the first one's root is the head of the others'. Words
+        that are marked in `is_punctuation` are made leaves, whose arcs cross no other.
         """
         result = np.empty(self.linked.words, np.intc)
         cdef int[::1] heads = result
@@ -165,6 +186,11 @@ cdef class ArcScorer:
         cdef SpanningTree search = SpanningTree(self.longest)
         cdef int piece, first, last, word, root = 0, tree = 0
         cdef const int[::1] trees = self.linked.bounds
+        cdef Punctuation marks = None
+        if is_punctuation is not None:
+            if is_punctuation.shape[0] != self.linked.words:
+                raise ValueError("the marks do not fit the trees")
+            marks = Punctuation(self.longest)
         with nogil:
             for piece in range(self.pieces.shape[0] - 1):
                 first, last = self.pieces[piece], self.pieces[piece + 1]
@@ -173,6 +199,13 @@ cdef class ArcScorer:
                 for word in range(first, last):
                     self.score(word, first, last, &scores[(word - first) * (last - first)])
                 search.find(&scores[0], last - first, &heads[first])
+                if marks is not None:
+                    marks.start(&heads[first], &is_punctuation[first], last - first)
+                    word = marks.next_crossing(0)
+                    while word >= 0:
+                        self.score(first + word, first, last, &scores[0])
+                        marks.reattach(word, &scores[0])
+                        word = marks.next_crossing(word + 1)
                 for word in range(first, last):
                     heads[word] += first
                     if heads[word] == word:

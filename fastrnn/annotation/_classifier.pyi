@@ -19,5 +19,7 @@ def classify(
     unit: float = 0,
     second: Matrix | None = None,
     out: Floats | None = None,
+    masks: tuple[Floats, Ints] | None = None,
+    scores_out: Floats | None = None,
 ) -> Ints: ...
 def aligned_copy(table: _Array) -> _Array: ...

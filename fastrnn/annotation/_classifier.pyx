@@ -38,11 +38,15 @@ def aligned_copy(table):
     return copy
 
 
-cdef int set_up_lookup(Lookup *lookup, table, const int[:, ::1] ids, int width) except -1:
+cdef int set_up_lookup(
+    Lookup *lookup, table, const int[:, ::1] ids, Py_ssize_t total, int width
+) except -1:
     cdef const float[:, ::1] floats
     cdef const int8_t[:, ::1] quantized
     cdef const float[::1] scales
-    lookup[0] = Lookup(NULL, NULL, NULL, &ids[0, 0], 0, ids.shape[1])
+    lookup[0] = Lookup(NULL, NULL, NULL, NULL, 0, ids.shape[1])
+    if ids.shape[0]:
+        lookup.ids = &ids[0, 0]
     if isinstance(table, tuple):
         quantized, scales = table
         lookup.quantized, lookup.scales = &quantized[0, 0], &scales[0]
@@ -50,7 +54,7 @@ cdef int set_up_lookup(Lookup *lookup, table, const int[:, ::1] ids, int width) 
     else:
         floats = table
         lookup.floats, lookup.rows, columns = &floats[0, 0], floats.shape[0], floats.shape[1]
-    if columns != width:
+    if (columns, ids.shape[0]) != (width, total):
         raise ValueError("a table does not fit the matrices")
     return 0
 
@@ -85,7 +89,8 @@ cdef int add_lookups(
 
 def classify(
     lookups, Matrix classifier not None, *, Matrix first=None, const uint8_t[:, ::1] states=None,
-    float unit=0, Matrix second=None, float[:, ::1] out=None,
+    float unit=0, Matrix second=None, float[:, ::1] out=None, masks=None,
+    float[:, ::1] scores_out=None,
 ):
     """The best class for each row of a hidden layer, shape (rows,).
 
@@ -93,9 +98,13 @@ def classify(
     each j in ids[i] except -1. A table is an array of floats or the result of `Model.int8_table`.
     If `first` is given, the sum also has its product with row i of `states`, whose bytes are in
     this `unit`. If `second` is given, its product with the hidden layer is written to `out`.
+    `masks` is one more (table, ids), whose rows are added to the scores of the classes. Those
+    scores are written to `scores_out` if it is given.
     """
     cdef const Kernels *k = kernels()
     cdef Lookup parts[MAX_TABLES]
+    cdef Lookup mask
+    cdef bint masked = masks is not None, keeps_scores = scores_out is not None
     cdef int tables = len(lookups), width = classifier.inputs, classes = classifier.outputs
     cdef Py_ssize_t total = len(lookups[0][1]), row = 0
     cdef int t, i, count
@@ -104,13 +113,12 @@ def classify(
         and first.inputs <= states.shape[1] and states.shape[1] % 32 == 0
     ) or second is not None and (
         (second.inputs, out.shape[0], out.shape[1]) != (width, total, second.outputs)
-    ):
+    ) or keeps_scores and (scores_out.shape[0], scores_out.shape[1]) != (total, classes):
         raise ValueError("the arrays do not fit the matrices")
     for t, (table, ids) in enumerate(lookups):
-        if len(ids) != total:
-            raise ValueError("the look-ups differ in length")
-        if total:
-            set_up_lookup(&parts[t], table, ids, width)
+        set_up_lookup(&parts[t], table, ids, total, width)
+    if masked:
+        set_up_lookup(&mask, masks[0], masks[1], total, classes)
     result = np.empty(total, np.intc)
     cdef int[::1] best = result
     cdef float[:, ::1] scratch = aligned(TILE, width + classes)
@@ -132,7 +140,11 @@ def classify(
             k.tanh(hidden, count * width)
             if second is not None:
                 second.apply(hidden, width, count, &out[row, 0], second.outputs, False)
+            if keeps_scores:
+                scores = &scores_out[row, 0]
             classifier.apply(hidden, width, count, scores, classes, False)
+            if masked:
+                add_lookups(k, &mask, row, count, total, classes, scores)
             for i in range(count):
                 best[row + i] = k.argmax(scores + i * classes, classes)
             row += count

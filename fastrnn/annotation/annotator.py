@@ -12,7 +12,6 @@ import numpy as np
 from fastrnn.annotation._linked import LinkedTrees
 from fastrnn.annotation.dependencies import DependencyLayer
 from fastrnn.annotation.functions import FunctionLayer
-from fastrnn.annotation.shapes import ROOT
 from fastrnn.base.arrays import Ints, runs
 from fastrnn.encoders.interface import TokenStates
 from fastrnn.errors import InputError
@@ -47,17 +46,19 @@ class Annotator:
     def __init__(
         self, model: Model, names: Sequence[str], *, functions: bool, dependencies: bool
     ) -> None:
-        self._names, self._vocabularies = names, model.vocabularies
+        self._names = names
+        self._vocabularies: dict[str, list[str]] = {}
         self._functions, self._dependencies = None, None
         if functions:
             if not model.settings.get("function_width"):
                 raise missing_layer(model.source, "functions")
             self._functions = FunctionLayer(model)
+            self._vocabularies["functions"] = ["", *model.strings("functions")]
         if dependencies:
             if not model.settings.get("dependency_width"):
                 raise missing_layer(model.source, "dependencies")
-            root = model.strings("relations").index(ROOT)
-            self._dependencies = DependencyLayer(model.tensors, root)
+            self._dependencies = DependencyLayer(model, names)
+            self._vocabularies |= self._dependencies.vocabularies
 
     def __call__(self, forest: Forest, vectors: TokenStates, sentence_bounds: Ints) -> Forest:
         """The annotated forest. `sentence_bounds` divide `vectors` into the parsed sentences."""
@@ -65,8 +66,11 @@ class Annotator:
         rows = None
         if forest.owners is not None:
             rows = runs(sentence_bounds[forest.owners], forest.lengths)
-        classes = np.zeros(len(forest.labels), np.int32)
-        analyses = np.empty((3, len(forest.tags)), np.int32)
+        columns = {name: np.empty(len(forest.tags), np.int32) for name in self._vocabularies}
+        if self._functions:
+            columns["functions"] = np.zeros(len(forest.labels), np.int32)
+        if self._dependencies:
+            columns["heads"] = np.empty(len(forest.tags), np.int32)
         cuts = np.flatnonzero(np.diff(bounds[:-1] // BLOCK_TOKENS)) + 1
         for first, last in pairwise([0, *cuts.tolist(), len(forest)]):
             tokens = slice(bounds[first], bounds[last])
@@ -76,28 +80,27 @@ class Annotator:
             states = vectors._replace(rows=vectors.rows[tokens if rows is None else rows[tokens]])
             if self._functions:
                 phrases = slice(forest.phrase_bounds[first], forest.phrase_bounds[last])
-                classes[phrases] = self._functions(states, linked)
+                columns["functions"][phrases] = self._functions(states, linked)
             if self._dependencies:
-                analyses[:, tokens] = self._dependencies(states, linked)
-                analyses[0, tokens] += tokens.start
-        return self._with_columns(forest, classes, analyses)
+                for name, values in self._dependencies(states, linked).items():
+                    if name in columns:
+                        columns[name][tokens] = values
+                columns["heads"][tokens] += tokens.start
+        return self._with_columns(forest, columns)
 
-    def _with_columns(self, forest: Forest, classes: Ints, analyses: Ints) -> Forest:
-        """`analyses` holds the three rows of `Dependencies`, with heads counted in the forest."""
+    def _with_columns(self, forest: Forest, columns: dict[str, Any]) -> Forest:
+        """The forest with the layers' results. It gains only the names that are used."""
         names = list(forest.names)
-
-        def numbered(vocabulary: str) -> list[int]:
-            wanted = self._vocabularies[vocabulary]
-            names.extend(sorted(set(wanted).difference(names)))
-            numbers = {name: number for number, name in enumerate(names)}
-            return [numbers[name] for name in wanted]
-
-        columns: dict[str, Any] = {}
-        if self._functions:
-            columns["functions"] = np.array([-1, *numbered("functions")], np.int32)[classes]
+        numbers = {name: number for number, name in enumerate(names)} | {"": -1}
+        for column, vocabulary in self._vocabularies.items():
+            renumbered = np.empty(len(vocabulary), np.int32)
+            for used in np.flatnonzero(np.bincount(columns[column])).tolist():
+                if vocabulary[used] not in numbers:
+                    numbers[vocabulary[used]] = len(names)
+                    names.append(vocabulary[used])
+                renumbered[used] = numbers[vocabulary[used]]
+            columns[column] = renumbered[columns[column]]
         if self._dependencies:
-            heads, firsts = analyses[0], np.repeat(forest.token_bounds[:-1], forest.lengths)
+            heads, firsts = columns["heads"], np.repeat(forest.token_bounds[:-1], forest.lengths)
             columns["heads"] = np.where(heads == np.arange(len(heads)), -1, heads - firsts)
-            for name, values in zip(("relations", "universal_tags"), analyses[1:], strict=True):
-                columns[name] = np.array(numbered(name), np.int32)[values]
         return replace(forest, names=names, **columns)

@@ -12,8 +12,12 @@ from fastrnn.modelfile import Model
 from fastrnn.nn.dense import dense_shapes
 
 ROOT = "root"
-# The one large table. Parsing reads it in int8, as a compact file stores it.
-SPELLINGS = "function.spellings"
+# The large tables. Parsing reads them in int8, as a compact file stores them.
+SPELLINGS, WORD_ROWS, MORPHOLOGY_ROWS = TABLES = (
+    "function.spellings",
+    "dependency.spellings",
+    "morphology.rows",
+)
 # Arcs longer than this share one distance score.
 MAX_DISTANCE = 16
 # Rows of each hashed table. This and the counts below are fixed by `_linked.pyx`.
@@ -28,21 +32,23 @@ _FUNCTIONS = re.compile(r"-[^\s()\ud800-\udfff]+")
 
 
 @dataclass(frozen=True)
-class Widths:
-    """The settings of the two layers in a saved model."""
+class LayerSettings:
+    """The settings of the layers in a saved model."""
 
     dependency_width: int = setting(0, "hidden units of the dependency layer; 0 for none", 0, 2048)
     arc_width: int = setting(64, "width of a word's vectors as dependent and as head", 1, 512)
+    morphology_width: int = setting(0, "hidden units for features and lemmas; 0 for none", 0, 2048)
+    guidelines: bool = setting(False, "dependencies obey the guidelines of Universal Dependencies")
     function_width: int = setting(0, "hidden units of the function layer; 0 for none", 0, 2048)
 
 
-def _dependency_shapes(model: Model, widths: Widths, inputs: int, symbols: int) -> Shapes:
+def _dependency_shapes(model: Model, settings: LayerSettings, inputs: int, symbols: int) -> Shapes:
     relations, tags = model.strings("relations"), model.strings("universal_tags")
     if relations.count(ROOT) != 1 or len(relations) < 2 or not tags:
         raise model.refuse("it needs universal tags, and `root` and another among its relations")
     if not all(map(_FIELD.fullmatch, relations + tags)):
         raise model.refuse("a relation or universal tag is empty, or has white space")
-    hidden, arc = widths.dependency_width, widths.arc_width
+    hidden, arc = settings.dependency_width, settings.arc_width
     return {
         **dense_shapes("dependency.hidden", inputs, hidden),
         **dense_shapes("dependency.parts", hidden, 4 * arc),
@@ -58,11 +64,21 @@ def _dependency_shapes(model: Model, widths: Widths, inputs: int, symbols: int) 
     }
 
 
-def _function_shapes(model: Model, widths: Widths, inputs: int, symbols: int) -> Shapes:
+def _morphology_shapes(model: Model, settings: LayerSettings, inputs: int) -> Shapes:
+    hidden = settings.morphology_width
+    return {
+        WORD_ROWS: (BUCKETS, settings.dependency_width),
+        MORPHOLOGY_ROWS: (BUCKETS, hidden),
+        **dense_shapes("morphology.hidden", inputs, hidden),
+        **dense_shapes("morphology.analysis", hidden, len(model.strings("analyses"))),
+    }
+
+
+def _function_shapes(model: Model, settings: LayerSettings, inputs: int, symbols: int) -> Shapes:
     functions = model.strings("functions")
     if not all(map(_FUNCTIONS.fullmatch, functions)):
         raise model.refuse("a function tag lacks its hyphen, or has a bracket or white space")
-    hidden = widths.function_width
+    hidden = settings.function_width
     return {
         "function.words": (inputs, PHRASE_WORDS * hidden),
         SPELLINGS: (BUCKETS, hidden),
@@ -76,12 +92,14 @@ def layer_shapes(model: Model, state_units: int, names: int) -> Shapes:
 
     `names` counts its tags and labels. Two more symbols stand for no node and for an unknown name.
     """
-    widths = model.settings_as(Widths())
+    settings = model.settings_as(LayerSettings())
     shapes: Shapes = {}
-    if widths.dependency_width:
-        shapes |= _dependency_shapes(model, widths, state_units, names + 2)
-    if widths.function_width:
-        shapes |= _function_shapes(model, widths, state_units, names + 2)
+    if settings.dependency_width:
+        shapes |= _dependency_shapes(model, settings, state_units, names + 2)
+        if settings.morphology_width:
+            shapes |= _morphology_shapes(model, settings, state_units)
+    if settings.function_width:
+        shapes |= _function_shapes(model, settings, state_units, names + 2)
     return shapes
 
 
@@ -90,6 +108,6 @@ def check_layers(parser: ChartModel) -> None:
     model = parser.file
     shapes = layer_shapes(model, parser.encoder.state_units, len(parser.inventory.names))
     model.check_shapes(shapes)
-    in_int8 = parser.other_tensors.intersection(model.compact) - {SPELLINGS}
+    in_int8 = parser.other_tensors.intersection(model.compact) - set(TABLES)
     if extra := sorted(parser.other_tensors - shapes.keys() | in_int8):
         raise model.refuse(f"tensor {extra[0]!r} has no place in it")

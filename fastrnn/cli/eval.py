@@ -72,7 +72,8 @@ def command(
     """Score parses against a treebank.
 
     GOLD and PREDICTED are treebanks with the same sentences. Without PREDICTED, the words of GOLD
-    are parsed first. A GOLD whose name ends in .conllu gives the UAS and LAS of dependencies.
+    are parsed first. A GOLD whose name ends in .conllu gives the scores of dependencies,
+    lemmas and features.
     """
     scoring = {name: search.pop(name) for name in _SCORING_OPTIONS}
     refuse_shared_input(gold, predicted, parameter_file)

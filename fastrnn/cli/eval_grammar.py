@@ -9,12 +9,12 @@ import numpy as np
 
 from fastrnn.base.escaping import printable
 from fastrnn.cli.model_options import parse_tokens
-from fastrnn.cli.scored_files import read_dependencies
-from fastrnn.evaluation.attachment import Attachment, score_attachment
+from fastrnn.evaluation.attachment import Attachment, Parses, score_attachment
 from fastrnn.evaluation.function_tags import count_function_tags
 from fastrnn.evaluation.scoring import Counts
 from fastrnn.forest.forest import Forest
 from fastrnn.forest.labels import functions
+from fastrnn.io.conllu.reader import read_for_scoring
 from fastrnn.tree import forest_of, trees_of
 
 
@@ -22,20 +22,21 @@ def attachment(
     gold_path: str, predicted_path: str | None, encoding: str | None, search: dict[str, Any]
 ) -> Attachment:
     """Score a CoNLL-U file, or else the parses of the gold words."""
-    gold = read_dependencies(gold_path, encoding=encoding)
+    gold, gold_tokens = read_for_scoring(gold_path, encoding=encoding)
     if predicted_path is None:
         words = (tree.leaves() for tree in trees_of(gold.forest))
-        parses = parse_tokens(words, dependencies=True, **search)
-        return score_attachment(gold.forest, forest_of(parses))
-    predicted = read_dependencies(predicted_path, encoding=encoding)
+        parses = forest_of(parse_tokens(words, dependencies=True, **search))
+        return score_attachment(Parses(gold.forest), Parses(parses))
+    predicted, predicted_tokens = read_for_scoring(predicted_path, encoding=encoding)
 
     def name(*trees: int) -> str:
         return "; ".join(
-            side.place(tree) if tree < len(side.places) else f"{side.places[-1][0]} has ended"
-            for side, tree in zip((gold, predicted), trees, strict=True)
+            f"{file}, line {lines[tree]}" if tree < len(lines) else f"{file} has ended"
+            for (_, file, lines), tree in zip((gold, predicted), trees, strict=True)
         )
 
-    return score_attachment(gold.forest, predicted.forest, name)
+    sides = Parses(gold.forest, gold_tokens), Parses(predicted.forest, predicted_tokens)
+    return score_attachment(*sides, name)
 
 
 def has_function_layer(name: str) -> bool:

@@ -9,7 +9,6 @@ import numpy as np
 from fastrnn.errors import InputError
 from fastrnn.evaluation.scoring import Counts, Located, count
 from fastrnn.forest.forest import Forest
-from fastrnn.io.conllu.reader import read_conllu
 from fastrnn.io.files import display_name
 from fastrnn.io.treebank.evalb_files import read_sentences
 from fastrnn.io.treebank.reader import Batch, FileReader, cleaned_batches, file_blocks, read_forests
@@ -27,14 +26,6 @@ def read_gold(path: str, *, function_tags: bool = False, encoding: str | None = 
     if not gold.places:
         raise InputError(f"{display_name(path)}: there are no trees in it")
     return gold
-
-
-def read_dependencies(path: str, *, encoding: str | None = None) -> Located:
-    """Read the sentences of a CoNLL-U file. A file with none is an error."""
-    sentences = _located(read_conllu([path], encoding=encoding))
-    if not sentences.places:
-        raise InputError(f"{display_name(path)}: there are no sentences in it")
-    return sentences
 
 
 def read_parses(

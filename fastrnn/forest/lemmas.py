@@ -6,6 +6,8 @@ DROP letters are taken from its end, and SUFFIX is added. "=LEMMA" gives that le
 
 from __future__ import annotations
 
+UNCHANGED, NO_LEMMA = "k:0:", "=_"
+
 
 def rule_for(word: str, lemma: str) -> str:
     """The rule that turns this word into this lemma."""

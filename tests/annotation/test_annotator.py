@@ -86,6 +86,9 @@ def test_a_parser_and_its_trees_keep_the_layers_when_pickled(parser):
         ("relations", ["root", "b", "c", "d", "e\t"], "has white space"),
         ("universal_tags", ["NOUN"], "'dependency.tag' is of shape"),
         ("functions", ["-SBJ", "-T)"], "has a bracket"),
+        ("analyses", ["NOUN _"], "'morphology.analysis' is of shape"),
+        ("lemmas", ["0123456789abcd l:-1:"], "not a key and a rule"),
+        ("relations", ["root", "b", "c", "d", "e", "f"], "needs universal relations"),
         ("functions", None, "not a list of strings"),
     ],
 )
@@ -93,4 +96,4 @@ def test_a_layer_whose_parts_do_not_fit_is_refused(tmp_path, name, values, cause
     model = read_model(layered_model())
     write_model(replace(model, vocabularies=model.vocabularies | {name: values}), tmp_path / "m")
     with pytest.raises(fastrnn.InputError, match=cause):
-        fastrnn.load(tmp_path / "m")
+        fastrnn.load(tmp_path / "m", **BOTH)

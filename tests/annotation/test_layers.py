@@ -1,4 +1,4 @@
-"""The two layers against plain twins that walk `Tree`s, and their gradients against differences."""
+"""The layers against plain twins that walk `Tree`s, and their gradients against differences."""
 
 from itertools import pairwise
 
@@ -7,18 +7,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.dependency_trees import is_tree
+from support.random_layers import bucket, random_model, word_hash
 from support.tree_strategies import trees
 
 from fastrnn import Tree
 from fastrnn.annotation._linked import LinkedTrees
+from fastrnn.annotation._morphology import Spellings
 from fastrnn.annotation._spanning import SpanningTree
 from fastrnn.annotation.dependencies import Dependencies, DependencyLayer
 from fastrnn.annotation.functions import FunctionLayer
-from fastrnn.annotation.shapes import BUCKETS, layer_shapes
+from fastrnn.annotation.shapes import MORPHOLOGY_ROWS, WORD_ROWS
 from fastrnn.base.arrays import Rows
 from fastrnn.encoders.interface import TokenStates
-from fastrnn.modelfile import Model
-from fastrnn.training.annotation.losses import dependency_loss, function_loss
+from fastrnn.training.annotation.losses import dependency_loss, function_loss, morphology_loss
 from fastrnn.tree import forest_of
 
 NAMES, UNITS, ARC, SYMBOLS = ["TOP", "S", "NP", "VP", "PP", "DT", "NN", "VB", "IN"], 6, 4, 11
@@ -32,14 +33,18 @@ TREES = [
     Tree.from_string("(TOP)"),
     Tree.from_string("(TOP (NP (NN Rain)) (X Ö) (S (VP (VB fell))))"),
 ]
+VOCABULARIES = {
+    "relations": ["a", "root", "b"],
+    "universal_tags": ["N", "V"],
+    "functions": ["-A", "-B"],
+    "analyses": ["N _", "N A=B", "V _"],
+    "lemmas": [],
+    "tag_pairs": [],
+}
 
 
-def random_tensors(seed=0):
-    settings = {"dependency_width": 5, "arc_width": ARC, "function_width": 7}
-    vocabularies = {"relations": ["a", "root", "b"], "universal_tags": ["N", "V"]}
-    model = Model("chart", settings, vocabularies | {"functions": ["-A", "-B"]}, {})
-    rng, shapes = np.random.default_rng(seed), layer_shapes(model, UNITS, len(NAMES))
-    return {name: rng.standard_normal(shape, np.float32) / 2 for name, shape in shapes.items()}
+def random_tensors():
+    return random_model(NAMES, UNITS, VOCABULARIES, arc_width=ARC).tensors
 
 
 def symbol(node):
@@ -49,12 +54,6 @@ def symbol(node):
 def linked_trees(forest):
     symbols = [NAMES.index(name) + 2 if name in NAMES else 1 for name in forest.names]
     return LinkedTrees(forest, 0, len(forest), np.array(symbols, np.int32), SYMBOLS)
-
-
-def bucket(*values):
-    factors = 0x27D4EB2F, 0x9E3779B1, 0x85EBCA77, 0xC2B2AE3D, 0x165667B1
-    key = sum(value * factor for value, factor in zip(values, factors, strict=False)) % 2**32
-    return ((key ^ key >> 15) * 0x2C1B3C6D % 2**32 >> 16) % BUCKETS
 
 
 def place(node):
@@ -126,7 +125,8 @@ def dependency_twin(tensors, tree, states, heads=None):
     """The scores of one sentence's heads, relations and universal tags."""
     words = [node for node in tree.subtrees() if node.word is not None]
     added = [tensors["dependency.context"][context(word)].sum(axis=0) for word in words]
-    hidden = np.tanh(dense(tensors, "dependency.hidden", states) + added)
+    spelled = tensors[WORD_ROWS][[bucket(0, word_hash(word.word)) for word in words]]
+    hidden = np.tanh(dense(tensors, "dependency.hidden", states) + added + spelled)
     a, b, c, d = np.hsplit(dense(tensors, "dependency.parts", hidden), 4)
     places = np.arange(len(words))
     arcs = a @ b.T + tensors["dependency.distance"][np.clip(places - places[:, None], -16, 16) + 16]
@@ -168,7 +168,8 @@ class Case:
 
     def __init__(self, some_trees):
         rng, self.trees = np.random.default_rng(1), some_trees
-        self.tensors, self.forest = random_tensors(), forest_of(some_trees)
+        self.model = random_model(NAMES, UNITS, VOCABULARIES, arc_width=ARC)
+        self.tensors, self.forest = self.model.tensors, forest_of(some_trees)
         self.linked, bounds = linked_trees(self.forest), self.forest.token_bounds
         self.sentences = [
             (tree, slice(a, b))
@@ -182,9 +183,24 @@ class Case:
         self.gold = Dependencies(np.concatenate(heads).astype(np.int32), *others)
         self.classes = rng.integers(-1, 3, len(self.forest.labels), np.int32)
         self.classes[self.forest.parents < 0] = -1
+        self.rows = rng.integers(-1, 20, (bounds[-1], 9), np.int32)
+        self.analyses = rng.integers(-1, 3, bounds[-1], np.int32)
 
     def dependency_loss(self):
-        return dependency_loss(self.tensors, "float32", self.states, self.linked, self.gold)
+        rows = Spellings(self.linked).word_rows()
+        return dependency_loss(self.tensors, "float32", self.states, self.linked, self.gold, rows)
+
+    def morphology_loss(self):
+        return morphology_loss(self.tensors, "float32", self.states, self.rows, self.analyses)
+
+    def morphology_twin(self):
+        added = (self.tensors[MORPHOLOGY_ROWS][self.rows] * (self.rows >= 0)[..., None]).sum(axis=1)
+        hidden = np.tanh(dense(self.tensors, "morphology.hidden", self.states) + added)
+        return softmax_loss(dense(self.tensors, "morphology.analysis", hidden), self.analyses)
+
+    def dependencies(self):
+        found = DependencyLayer(self.model, NAMES)(self.quantized, self.linked)
+        return Dependencies(*(found[name] for name in Dependencies._fields))
 
     def function_loss(self):
         return function_loss(self.tensors, "float32", self.states, self.linked, self.classes)
@@ -209,6 +225,7 @@ def test_the_losses_are_their_twins(more):
     case = Case([*(tree for tree in more if tree.label == "TOP"), TREES[2]])
     assert case.dependency_loss()[0] == pytest.approx(case.dependency_twin(), rel=1e-3)
     assert case.function_loss()[0] == pytest.approx(case.function_twin(), rel=1e-3, abs=1e-3)
+    assert case.morphology_loss()[0] == pytest.approx(case.morphology_twin(), rel=1e-3, abs=1e-3)
 
 
 def assert_nearly_best(scores, chosen):
@@ -217,7 +234,7 @@ def assert_nearly_best(scores, chosen):
 
 def test_dependencies_in_int8_are_the_twins_but_for_near_ties(isa):
     case = Case([*TREES, Tree.from_string(f"(TOP (S {'(NP (DT a) (NN b)) (VB c)' * 7}))")])
-    found = DependencyLayer(case.tensors, 1)(case.quantized, case.linked)
+    found = case.dependencies()
     for tree, own in case.sentences:
         heads, places = found.heads[own] - own.start, np.arange(tree.end)
         arcs, relations, tags = dependency_twin(case.tensors, tree, case.states[own], heads)
@@ -229,7 +246,7 @@ def test_dependencies_in_int8_are_the_twins_but_for_near_ties(isa):
 
 def test_function_tags_in_int8_are_the_twins_but_for_near_ties(isa):
     case = Case(TREES * 25)
-    layer = FunctionLayer(Model("chart", {}, {}, case.tensors))
+    layer = FunctionLayer(case.model)
     classes, states = layer(case.quantized, case.linked), case.states
     scores = [x for t, own in case.sentences for x in function_twin(case.tensors, t, states[own])]
     chosen = classes[case.forest.parents >= 0]
@@ -264,7 +281,7 @@ def test_a_long_sentence_is_scored_in_pieces_and_is_still_one_tree(children, pie
     tree = Tree.from_string(f"(TOP {''.join(f'(S {size * WORD})' for size in children)})")
     case = Case([tree, tree])
     assert case.linked.pieces(400).tolist() == pieces + [tree.end + x for x in pieces[1:]]
-    found = DependencyLayer(case.tensors, 1)(case.quantized, case.linked)
+    found = case.dependencies()
     for _, own in case.sentences:
         heads = (found.heads[own] - own.start).tolist()
         assert is_tree([None if head == word else head for word, head in enumerate(heads)])

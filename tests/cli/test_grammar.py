@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.cli import invoke
-from support.dependency_trees import conllu_text, is_tree
+from support.dependency_trees import conllu_text, is_tree, validation_errors
 from support.paths import STORED
 from support.tiny_layers import dependency_treebank, function_treebank, layered_model
 
@@ -26,14 +26,14 @@ def call(line, stdin="", model=None):
     return invoke(*arguments, stdin=stdin.encode())
 
 
-def test_conllu_has_ids_text_and_spaces():
+def test_conllu_has_ids_text_lemmas_features_and_spaces():
     rows = '{"id": "a 1", "text": "Oh! We\\n saw  London."}\n{"id": 2, "text": ""}\n'
     assert call("parse --input jsonl --format conllu", rows).stdout.split("\n\n")[1:] == [
         "# sent_id = a_1-1\n# text = We saw London.\n"
-        "1\tWe\t_\tPRON\tPRP\t_\t2\tnsubj\t_\t_\n"
-        "2\tsaw\t_\tVERB\tVBD\t_\t0\troot\t_\t_\n"
-        "3\tLondon\t_\tNOUN\tNNP\t_\t2\tobj\t_\tSpaceAfter=No\n"
-        "4\t.\t_\tPUNCT\t.\t_\t2\tpunct\t_\t_",
+        "1\tWe\twe\tPRON\tPRP\tNumber=Plur\t2\tnsubj\t_\t_\n"
+        "2\tsaw\tsee\tVERB\tVBD\tNumber=Plur|Tense=Past\t0\troot\t_\t_\n"
+        "3\tLondon\tLondon\tNOUN\tNNP\t_\t2\tobj\t_\tSpaceAfter=No\n"
+        "4\t.\t.\tPUNCT\t.\t_\t2\tpunct\t_\t_",
         "",
     ]
 
@@ -57,15 +57,23 @@ def test_the_conllu_of_any_text_is_read_as_trees(texts):
     written = call("parse --input jsonl --format conllu --threads 1", row).stdout_bytes.decode()
     records = call("parse --input jsonl --format json --threads 1", row).stdout.split("\n")[:-1]
     lengths = [len(json.loads(record)["tokens"]) for record in records]
-    sentences = conllu.parse(written)
+    sentences = [sentence.filter(id=lambda x: type(x) is int) for sentence in conllu.parse(written)]
     assert list(map(len, sentences)) == list(filter(None, lengths))
     for sentence in sentences:
         assert is_tree([token["head"] - 1 if token["head"] else None for token in sentence])
         assert [token["deprel"] == "root" for token in sentence] == [
             token["head"] == 0 for token in sentence
         ]
-        spaced = (token["form"] + " " * (not token["misc"]) for token in sentence)
-        assert "".join(spaced).rstrip() == sentence.metadata["text"]
+
+
+def test_the_validator_accepts_the_output_for_a_folder(tmp_path):
+    (tmp_path / "essays").mkdir()
+    for name in ("a.txt", "b c.txt"):
+        text = "We saw Ann's cafe\u0301. She didn't.\n\nBo left, today, we met them them."
+        (tmp_path / "essays" / name).write_text(text, "utf-8")
+    written = call("parse essays --input text --format conllu").stdout
+    assert (written.count("# newdoc"), written.count("# newpar")) == (2, 4)
+    assert validation_errors(written) == []
 
 
 def test_json_has_both_layers():
@@ -105,6 +113,7 @@ def test_a_refusal_names_its_cause(line, model, message):
 def test_eval_scores_dependencies(tmp_path):
     score = json.loads(call("eval gold.conllu --json").stdout)
     assert (score["sentences"], score["words"], score["uas"], score["las"]) == (48, 192, 100, 100)
+    assert (score["lemma_accuracy"], score["feature_accuracy"]) == (100, 100)
     (tmp_path / "other").write_text(dependency_treebank().replace("nsubj", "obj"))
     rows = [line.split() for line in call("eval gold.conllu other", model="").stdout.splitlines()]
     assert rows[2:4] == [["UAS", "100.00"], ["LAS", "75.00"]]

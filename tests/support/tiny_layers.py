@@ -15,16 +15,24 @@ CLAUSES = [
     )
 ]
 TIMES = {"today", "yesterday"}
+LEMMAS = {"left": "leave", "saw": "see", "met": "meet", "them": "they", "She": "she", "We": "we"}
 
 
 def dependency_treebank():
-    return conllu_text(
-        *(
-            f"{s}/PRON/2/nsubj {v}/VERB/0/root {o}/NOUN/2/{'obl:tmod' if o in TIMES else 'obj'} "
-            "./PUNCT/2/punct"
-            for s, v, o in CLAUSES
-        )
-    )
+    def word(form, tag, head, relation, features="_"):
+        return f"{form}/{tag}/{head}/{relation}/{LEMMAS.get(form, form)}/{features}"
+
+    def clause(subject, verb, last):
+        number = "Number=Plur" if subject == "We" else "Number=Sing"
+        words = [
+            word(subject, "PRON", 2, "nsubj", number),
+            word(verb, "VERB", 0, "root", f"{number}|Tense=Past"),
+            word(last, "NOUN", 2, "obl:tmod" if last in TIMES else "obj"),
+            word(".", "PUNCT", 2, "punct"),
+        ]
+        return " ".join(words)
+
+    return conllu_text(*(clause(*words) for words in CLAUSES))
 
 
 def function_treebank():

@@ -1,17 +1,20 @@
 """The recipes `functions` and `dependencies`."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from support.cli import output_of
 from support.paths import STORED
 from support.tiny_layers import dependency_treebank, function_treebank, layered_model
 
 import fastrnn
 from fastrnn.modelfile import read_model, write_model
+from fastrnn.training.annotation import frozen
 
 TREEBANKS = {"functions": function_treebank(), "dependencies": dependency_treebank()}
-PREFIXES = {"functions": "function.", "dependencies": "dependency."}
+PREFIXES = {"functions": "function.", "dependencies": ("dependency.", "morphology.")}
 QUICK = {"rate": 0.03, "warm_up": 0, "batch_tokens": 64}
 
 pytestmark = pytest.mark.filterwarnings("ignore:an earlier run's checkpoint")
@@ -46,6 +49,7 @@ def test_a_layer_goes_on_from_the_models_and_gains_classes(train):
     still = QUICK | {"rate": 0}
     model = train("dependencies", dependency_treebank().replace("obl:tmod", "when"), settings=still)
     old, new = read_model(layered_model()), read_model(model)
+    assert new.provenance["dependencies"]["from"] == old.provenance["dependencies"]
     assert new.vocabularies["relations"] == [*old.vocabularies["relations"], "when"]
     assert (new.tensors["dependency.relation"][:, :-1] == old.tensors["dependency.relation"]).all()
     model = train("functions", function_treebank().replace("TMP", "ZZ-ADV-2"), passes=6)
@@ -58,7 +62,7 @@ def test_a_width_starts_a_new_layer_and_missing_tags_are_no_class(train):
     model = read_model(train("dependencies", text, settings={"hidden_units": 8}))
     assert model.tensors["dependency.hidden.bias"].shape == (8,)
     assert model.vocabularies["universal_tags"] == ["PRON", "PUNCT", "VERB"]
-    assert model.vocabularies["relations"] == ["root", "nsubj", "obj", "obl:tmod", "punct"]
+    assert model.vocabularies["relations"] == ["root", "nsubj", "obj", "obl:tmod", "punct", "dep"]
 
 
 @pytest.mark.parametrize("recipe", TREEBANKS)
@@ -72,8 +76,51 @@ def test_a_resumed_run_ends_as_an_unbroken_one(train, recipe):
         train(recipe, changed, passes=4, resume=True, **options)
 
 
+@pytest.mark.parametrize("recipe", TREEBANKS)
+def test_keeping_the_parses_changes_no_result(train, recipe, monkeypatch):
+    kept = train(recipe).read_bytes()
+    monkeypatch.setattr(frozen, "CACHE_BYTES", 0)
+    assert train(recipe).read_bytes() == kept
+
+
+def fields_of(model, text):
+    """The fields of each word of a parse, in CoNLL-U."""
+    lines = output_of("parse", "--format", "conllu", "--model", model, stdin=text).splitlines()
+    return [line.split("\t") for line in lines if "\t" in line]
+
+
+def test_sentences_with_no_lemmas_or_features_teach_none(train):
+    bare = re.sub(r"(?m)^(\d\t\w+)\t\w+(\t\w+\t_)\t\S+", r"\1\t_\2\t_", dependency_treebank())
+    bare = bare.replace(".\t.", ".\t_")
+    kept = fields_of(train("dependencies", bare, passes=5), "We saw them.")
+    assert (kept[1][2], kept[1][5]) == ("see", "Number=Plur|Tense=Past")
+    anew = train("dependencies", bare, settings=QUICK | {"hidden_units": 8})
+    assert {(word[2], word[5]) for word in fields_of(anew, "We saw them.")} == {("_", "_")}
+
+
+@pytest.mark.parametrize(
+    ("change", "settings", "obeys"),
+    [
+        (("", ""), {}, True),
+        (("", ""), {"guidelines": False}, False),
+        (("\tobj", "\tdobj"), {}, False),
+        (("PUNCT", "SYM"), {}, False),
+    ],
+)
+def test_the_guidelines_apply_only_to_a_treebank_that_follows_them(train, change, settings, obeys):
+    model = train("dependencies", dependency_treebank().replace(*change), settings=settings)
+    assert read_model(model).settings["guidelines"] == obeys
+
+
+def test_a_layer_of_format_2_gains_lemmas_and_features(train):
+    old = STORED / "layered-2.safetensors"
+    assert {(word[2], word[5]) for word in fields_of(old, "We saw them.")} == {("_", "_")}
+    words = fields_of(train("dependencies", start=old, passes=5), "We saw them.")
+    assert "_" not in {word[2] for word in words} and "Number=" in words[0][5]
+
+
 def test_training_the_parser_further_drops_the_layers(train, capsys):
-    model = train("default", function_treebank(), progress=True)
+    model = train("default", function_treebank().replace("VP", "XP"), passes=8, progress=True)
     assert "--recipe dependencies" in capsys.readouterr().err
     with pytest.raises(fastrnn.InputError, match="has no layer for dependencies"):
         fastrnn.load(model, dependencies=True)

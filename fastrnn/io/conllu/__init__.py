@@ -1,1 +1,1 @@
-"""Reading and writing CoNLL-U."""
+"""Reading CoNLL-U."""

@@ -6,6 +6,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import chain, count
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from fastrnn.base.arrays import Ints, bounds_of
 from fastrnn.errors import InputError
 from fastrnn.forest.forest import Forest
 from fastrnn.forest.labels import TOP
+from fastrnn.forest.lemmas import NO_LEMMA, rule_for
 from fastrnn.io.files import FilePath, display_name, files_under, read_lines, suffix_of
 from fastrnn.io.treebank.reader import Batch, OnMalformed
 
@@ -30,6 +32,17 @@ class _Words(NamedTuple):
     heads: Sequence[int]  # from 0; the root's is -1
     relations: Sequence[str]
     spaces_after: Sequence[bool]
+    lemmas: Sequence[str]
+    features: Sequence[str]
+
+
+MultiwordToken = tuple[int, int, str]  # its first word from 0, its end, and its form
+
+
+class _Sentence(NamedTuple):
+    line: int
+    words: _Words
+    multiword_tokens: list[MultiwordToken]
 
 
 class _MalformedError(Exception):
@@ -46,9 +59,18 @@ def _fields(number: int, line: str) -> list[str]:
             f"CoNLL-U has {len(FIELDS)} fields separated by tabs, and this line has {len(fields)}"
         )
         raise _MalformedError(number, cause)
+    return fields
+
+
+def _check_labels(number: int, fields: Sequence[str]) -> None:
+    """Refuse a word that a model could not learn from."""
     if "" in fields:
         raise _MalformedError(number, f"{FIELDS[fields.index('')]} is empty; write _ for nothing")
-    return fields
+    if fields[7] == "_":
+        raise _MalformedError(number, "the word has no relation in DEPREL")
+    labels = fields[3] + fields[5] + fields[7]
+    if labels.split() != [labels]:
+        raise _MalformedError(number, "UPOS, FEATS or DEPREL has white space")
 
 
 def _check_tree(heads: Sequence[int], lines: Sequence[int]) -> None:
@@ -67,9 +89,10 @@ def _check_tree(heads: Sequence[int], lines: Sequence[int]) -> None:
             raise _MalformedError(lines[word], f"the heads of word {word + 1} lead back to it")
 
 
-def _sentence(first: int, lines: Sequence[str]) -> _Words | None:
-    """The words of a sentence's lines. Comments, multiword tokens and empty nodes are skipped."""
-    words: list[tuple[str, str, str, int, str, bool]] = []
+def _sentence(first: int, lines: Sequence[str], check_labels: bool) -> _Sentence | None:
+    """The sentence in some lines, if they have words. Comments and empty nodes are skipped."""
+    words: list[tuple[str, str, str, int, str, bool, str, str]] = []
+    multiword_tokens: list[MultiwordToken] = []
     numbers: list[int] = []
     token_end, token_line, token_space = 0, 0, True  # of the latest multiword token
     for number, line in enumerate(lines, first):
@@ -77,12 +100,14 @@ def _sentence(first: int, lines: Sequence[str]) -> _Words | None:
             if words:
                 raise _MalformedError(number, "a comment inside a sentence; is a blank line lost?")
             continue
-        name, form, _, universal_tag, tag, _, head, relation, _, misc = _fields(number, line)
+        fields = _fields(number, line)
+        name, form, lemma, universal_tag, tag, features, head, relation, _, misc = fields
         space_after, expected = "SpaceAfter=No" not in misc, len(words) + 1
         if name != str(expected):
             token, empty = _RANGE.fullmatch(name), _EMPTY_NODE.fullmatch(name)
             if token and token_end < int(token[1]) == expected < int(token[2]):
                 token_end, token_line, token_space = int(token[2]), number, space_after
+                multiword_tokens.append((len(words), token_end, form))
             elif not (empty and int(empty[1]) == len(words)):
                 raise _MalformedError(
                     number, f"ID is {name[:20]!r} where word {expected} is expected"
@@ -90,13 +115,13 @@ def _sentence(first: int, lines: Sequence[str]) -> _Words | None:
             continue
         if not (head.isascii() and head.isdigit() and len(head) < 10):
             raise _MalformedError(number, f"HEAD is {head[:20]!r}, not a word's number or 0")
-        if relation == "_":
-            raise _MalformedError(number, "the word has no relation in DEPREL")
-        if (universal_tag + relation).split() != [universal_tag + relation]:
-            raise _MalformedError(number, "UPOS or DEPREL has white space")
+        if check_labels:
+            _check_labels(number, fields)
         if expected <= token_end:
             space_after = token_space and expected == token_end
-        words.append((form, universal_tag, tag, int(head) - 1, relation, space_after))
+        words.append(
+            (form, universal_tag, tag, int(head) - 1, relation, space_after, lemma, features)
+        )
         numbers.append(number)
     if token_end > len(words):
         raise _MalformedError(token_line, "the multiword token runs past the end of its sentence")
@@ -104,7 +129,7 @@ def _sentence(first: int, lines: Sequence[str]) -> _Words | None:
         return None
     columns = _Words(*zip(*words, strict=True))
     _check_tree(columns.heads, numbers)
-    return columns
+    return _Sentence(first, columns, multiword_tokens)
 
 
 def _blocks(lines: Iterator[str]) -> Iterator[tuple[int, list[str]]]:
@@ -119,14 +144,19 @@ def _blocks(lines: Iterator[str]) -> Iterator[tuple[int, list[str]]]:
             run = []
 
 
-def _forest(sentences: Sequence[_Words]) -> Forest:
-    words = _Words(*(list(chain(*column)) for column in zip(*sentences, strict=True)))
+def _lemma_rule(form: str, lemma: str) -> str:
+    return NO_LEMMA if lemma == "_" else rule_for(form, lemma)
+
+
+def _forest(sentences: Sequence[_Sentence]) -> Forest:
+    columns = zip(*(sentence.words for sentence in sentences), strict=True)
+    words = _Words(*(list(chain(*column)) for column in columns))
     ids: dict[str, int] = defaultdict(count().__next__)
 
     def numbered(names: Sequence[str]) -> Ints:
         return np.fromiter(map(ids.__getitem__, names), np.int32, len(names))
 
-    bounds = bounds_of([len(sentence.forms) for sentence in sentences])
+    bounds = bounds_of([len(sentence.words.forms) for sentence in sentences])
     forms, gaps = words.forms, np.array(words.spaces_after)
     gaps[bounds[1:] - 1] = True
     lengths = np.fromiter(map(len, forms), np.int32, len(forms))
@@ -146,31 +176,57 @@ def _forest(sentences: Sequence[_Words]) -> Forest:
         heads=np.array(words.heads, np.int32),
         relations=numbered(words.relations),
         universal_tags=numbered(words.universal_tags),
+        lemma_rules=numbered(list(map(cache(_lemma_rule), forms, words.lemmas))),
+        features=numbered(words.features),
         names=list(ids),
     )
 
 
-def _batches(path: FilePath, on_malformed: OnMalformed, encoding: str | None) -> Iterator[Batch]:
-    name, size = display_name(path), 0
-    sentences: list[_Words] = []
-    lines: list[int] = []
+def _sentences(
+    path: FilePath, on_malformed: OnMalformed, encoding: str | None, *, check_labels: bool
+) -> Iterator[_Sentence]:
     for first, block in _blocks(read_lines(path, encoding=encoding)):
         try:
-            words = _sentence(first, block)
+            if sentence := _sentence(first, block, check_labels):
+                yield sentence
         except _MalformedError as error:
+            located = InputError(f"{display_name(path)}, {error}")
             if on_malformed is None:
-                raise InputError(f"{name}, {error}") from None
-            on_malformed(InputError(f"{name}, {error}"))
-            continue
-        if words is not None:
-            sentences.append(words)
-            lines.append(first)
-            size += len(words.forms)
+                raise located from None
+            on_malformed(located)
+
+
+def _batch(path: FilePath, sentences: Sequence[_Sentence]) -> Batch:
+    lines = np.array([sentence.line for sentence in sentences], np.int64)
+    return Batch(_forest(sentences), display_name(path), lines)
+
+
+def _batches(path: FilePath, on_malformed: OnMalformed, encoding: str | None) -> Iterator[Batch]:
+    sentences, size = [], 0
+    for sentence in _sentences(path, on_malformed, encoding, check_labels=True):
+        sentences.append(sentence)
+        size += len(sentence.words.forms)
         if size >= _BATCH_WORDS:
-            yield Batch(_forest(sentences), name, np.array(lines, np.int64))
-            sentences, lines, size = [], [], 0
+            yield _batch(path, sentences)
+            sentences, size = [], 0
     if sentences:
-        yield Batch(_forest(sentences), name, np.array(lines, np.int64))
+        yield _batch(path, sentences)
+
+
+def read_for_scoring(
+    path: FilePath, *, encoding: str | None = None
+) -> tuple[Batch, list[MultiwordToken]]:
+    """A whole file, whose labels may be missing, and its multiword tokens among all its words."""
+    sentences = list(_sentences(path, None, encoding, check_labels=False))
+    if not sentences:
+        raise InputError(f"{display_name(path)}: there are no sentences in it")
+    batch = _batch(path, sentences)
+    firsts = batch.forest.token_bounds.tolist()
+    return batch, [
+        (first + start, first + end, form)
+        for first, sentence in zip(firsts, sentences, strict=False)
+        for start, end, form in sentence.multiword_tokens
+    ]
 
 
 def is_conllu(path: str) -> bool:

@@ -177,7 +177,7 @@ _WRITERS: dict[str, type[TreeWriter]] = {
 def open_writer(form: Format) -> Writer[Any]:
     """A writer for one output."""
     if form.style == "conllu":
-        from fastrnn.io.conllu.writer import ConlluWriter
+        from fastrnn.io.writers.conllu import ConlluWriter
 
         return ConlluWriter()
     return _WRITERS[form.style](form)

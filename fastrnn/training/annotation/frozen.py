@@ -2,23 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
 from fastrnn.annotation._linked import LinkedTrees
-from fastrnn.annotation.annotator import symbols_of
-from fastrnn.annotation.shapes import layer_shapes
-from fastrnn.base.arrays import Floats
+from fastrnn.annotation.annotator import Annotator, symbols_of
+from fastrnn.annotation.shapes import TABLES, layer_shapes
+from fastrnn.base.arrays import Floats, runs
 from fastrnn.base.settings import setting
+from fastrnn.base.threads import ordered_map
 from fastrnn.chart.engine import ChartEngine
 from fastrnn.chart.search import Search
+from fastrnn.encoders.interface import TokenStates
 from fastrnn.forest.forest import Forest
 from fastrnn.modelfile import Model
 from fastrnn.nn import _operations
-from fastrnn.training.learner import Job, Learner, request_of
+from fastrnn.nn.packing import padded
+from fastrnn.training.learner import PARSED_TOGETHER, Indices, Job, Learner, in_chunks, request_of
+
+# The encoder's states for the training sentences are kept if they take no more memory than this.
+CACHE_BYTES = 512 << 20
 
 
 @dataclass(frozen=True)
@@ -34,61 +41,113 @@ class Layer:
 class LayerLearner(Learner):
     """Trains one layer on the parser's own trees, so that it learns how far to trust them.
 
-    Each step parses its sentences afresh, which keeps memory small for a corpus of any size.
+    The sentences are parsed once. If their states would not fit in CACHE_BYTES, each step parses
+    its own instead, which keeps memory small for a corpus of any size.
     """
 
-    prefix: ClassVar[str]  # of the names of the layer's tensors and of its width
+    prefixes: ClassVar[tuple[str, ...]]  # of the layer's tensors; the first also names its width
     default_units: ClassVar[int]
     matrices: ClassVar[tuple[str, ...]]  # these start at random, and other tensors as zeros
 
-    def __init__(self, job: Job, vocabularies: Mapping[str, Sequence[str]]) -> None:
-        """`vocabularies` list the classes that occur in the training data."""
+    def __init__(self, job: Job) -> None:
         super().__init__(job)
         assert job.start is not None
         self.start, self.lengths = job.start, job.trees.lengths
         self.engine = ChartEngine(job.start, Search())
+        self.names = self.engine.model.inventory.names
         self.layer: Layer = job.settings[Layer]
-        self.width = f"{self.prefix}_width"
+        self.width = f"{self.prefixes[0]}_width"
         self.continues = bool(job.start.settings.get(self.width)) and not self.layer.hidden_units
-        self.model = self._initial(vocabularies)
 
-    def _initial(self, wanted: Mapping[str, Sequence[str]]) -> Model:
-        start, parser = self.start, self.engine.model
-        vocabularies = {
-            name: list(dict.fromkeys([*(start.strings(name) if self.continues else ()), *classes]))
-            for name, classes in wanted.items()
-        }
-        model = replace(start, vocabularies=start.vocabularies | vocabularies)
+    def extended(self, vocabulary: str, entries: Iterable[str]) -> list[str]:
+        """Some entries, after those that the model's own layer has if training continues it."""
+        has_old = self.continues and vocabulary in self.start.vocabularies
+        return list(dict.fromkeys([*(self.start.strings(vocabulary) if has_old else ()), *entries]))
+
+    def initial_model(
+        self, vocabularies: Mapping[str, Sequence[str]], settings: Mapping[str, object]
+    ) -> Model:
+        """The parser with a layer that has these vocabularies, and any settings but its width."""
+        start = self.start
+        model = replace(
+            start,
+            settings=start.settings | dict(settings),
+            vocabularies=start.vocabularies | {name: list(x) for name, x in vocabularies.items()},
+            tensors={k: x for k, x in start.tensors.items() if not k.startswith(self.prefixes)},
+        )
         if not self.continues:
-            units = self.layer.hidden_units or self.default_units
-            model.settings = start.settings | {self.width: units}
-        rng, own = np.random.default_rng(self.job.seed), {}
-        shapes = layer_shapes(model, parser.encoder.state_units, len(parser.inventory.names))
+            model.settings[self.width] = self.layer.hidden_units or self.default_units
+        rng = np.random.default_rng(self.job.seed)
+        shapes = layer_shapes(model, self.engine.model.encoder.state_units, len(self.names))
         for name, shape in shapes.items():
-            if name.startswith(self.prefix):
-                own[name] = tensor = np.zeros(shape, np.float32)
-                if self.continues:
-                    old = start.tensors[name]
+            if name.startswith(self.prefixes):
+                model.tensors[name] = tensor = np.zeros(shape, np.float32)
+                if self.continues and (old := start.tensors.get(name)) is not None:
                     tensor[..., : old.shape[-1]] = old
                 elif name in self.matrices:
                     tensor[:] = rng.standard_normal(shape) * 0.7 * shape[0] ** -0.5
-        model.tensors = start.tensors | own
+        if start.compact:
+            tables = [name for name in TABLES if name.startswith(self.prefixes)]
+            model.compact = sorted({*start.compact, *tables} & model.tensors.keys())
         return model
 
-    def parsed(self, gold: Forest, rng: np.random.Generator) -> tuple[Forest, LinkedTrees, Floats]:
+    def _parse_all(self, trees: Forest) -> tuple[Forest, TokenStates]:
+        width = self.engine.model.encoder.state_units
+        rows, forests, done = np.empty((len(trees.tags), padded(width)), np.uint8), [], 0
+        requests = map(request_of, in_chunks(trees, PARSED_TOGETHER))
+        parses = ordered_map(self.engine.parse_with_vectors, requests, self.job.threads)
+        for forest, states in parses:
+            rows[done : done + len(states.rows)] = states.rows
+            done += len(states.rows)
+            forests.append(forest)
+        return Forest.concatenate(forests), states._replace(rows=rows)
+
+    @cached_property
+    def _parsed_training(self) -> tuple[Forest, TokenStates] | None:
+        if len(self.job.trees.tags) * self.engine.model.encoder.state_units > CACHE_BYTES:
+            return None
+        return self._parse_all(self.job.trees)
+
+    @cached_property
+    def _parsed_dev(self) -> tuple[Forest, TokenStates]:
+        return self._parse_all(self.job.dev)
+
+    def begin_step(self, pool: object) -> None:
+        """Parse the training sentences before the first step, so that no two threads do."""
+        _ = self._parsed_training
+
+    def tokens_of(self, examples: Indices) -> Indices:
+        """The indices of some training sentences' words."""
+        return runs(self.job.trees.token_bounds[examples], self.lengths[examples])
+
+    def parsed(
+        self, examples: Indices, rng: np.random.Generator
+    ) -> tuple[Forest, LinkedTrees, Floats]:
         """The parses of some sentences, and their states with dropout, shape (tokens, units)."""
-        forest, vectors = self.engine.parse_with_vectors(request_of(gold))
-        states = vectors.floats()
-        _operations.dropout(states, self.layer.state_dropout, int(rng.integers(1 << 32)))
-        linked = LinkedTrees(
-            forest, 0, len(forest), *symbols_of(forest, self.engine.model.inventory.names)
-        )
-        return forest, linked, states
+        if self._parsed_training is None:
+            request = request_of(self.job.trees.take(examples))
+            forest, states = self.engine.parse_with_vectors(request)
+        else:
+            forest, states = self._parsed_training
+            forest = forest.take(examples)
+            states = states._replace(rows=states.rows[self.tokens_of(examples)])
+        values = states.floats()
+        _operations.dropout(values, self.layer.state_dropout, int(rng.integers(1 << 32)))
+        return forest, LinkedTrees(forest, 0, len(forest), *symbols_of(forest, self.names)), values
+
+    def annotated_dev(self, model: Model, *, functions: bool) -> Forest:
+        """The parses of the dev sentences with the function layer, or else the dependency layer."""
+        forest, states = self._parsed_dev
+        annotate = Annotator(model, self.names, functions=functions, dependencies=not functions)
+        return annotate(forest, states, forest.token_bounds)
 
     def score_start(self) -> dict[str, float]:
         return self.score(self.start) if self.continues else {}
 
     def finish(self, model: Model) -> Model:
-        """The parser keeps its own provenance, and gains the layer's."""
+        """The parser keeps its own provenance, and gains the layer's, with that of its start."""
         about = {name: value for name, value in model.provenance.items() if name != "from"}
-        return replace(model, provenance=self.start.provenance | {about.pop("recipe"): about})
+        recipe = about.pop("recipe")
+        if self.continues and recipe in self.start.provenance:
+            about["from"] = self.start.provenance[recipe]
+        return replace(model, provenance=self.start.provenance | {recipe: about})

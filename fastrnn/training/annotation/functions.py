@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 
-from fastrnn.annotation.shapes import SPELLINGS
 from fastrnn.base.arrays import Gradient
 from fastrnn.chart.model import KIND, Architecture
 from fastrnn.errors import InputError
 from fastrnn.evaluation.function_tags import count_function_tags, matching_phrases
 from fastrnn.forest.labels import category, functions
 from fastrnn.modelfile import Model
-from fastrnn.pipeline import Options
 from fastrnn.training.annotation.frozen import Layer, LayerLearner
 from fastrnn.training.annotation.losses import function_loss
 from fastrnn.training.learner import Data, Indices, Job, Recipe
@@ -31,7 +28,7 @@ def _tag_set(label: str) -> str:
 class FunctionLearner(LayerLearner):
     """Learns the function tags of the phrases that the parser and the treebank share."""
 
-    prefix, default_units = "function", 64
+    prefixes, default_units = ("function",), 64
     matrices = ("function.words", "function.tags")
 
     def __init__(self, job: Job) -> None:
@@ -44,7 +41,7 @@ class FunctionLearner(LayerLearner):
                 categories.add(category(name))
         if not counts:
             raise InputError("no training tree has a function tag, such as the SBJ of NP-SBJ")
-        super().__init__(job, {"functions": [tags for tags, _ in counts.most_common(MAX_TAG_SETS)]})
+        super().__init__(job)
         labels = self.engine.model.inventory.labels
         if any(map(functions, labels)):
             raise InputError(f"{self.start.source}: its labels have function tags already")
@@ -53,27 +50,24 @@ class FunctionLearner(LayerLearner):
                 f"{self.start.source} has none of the labels that bear function tags in the "
                 f"training trees, such as {min(categories)}; train a parser on those trees first"
             )
-        if self.model.compact:
-            self.model = replace(self.model, compact=sorted({*self.model.compact, SPELLINGS}))
+        frequent = (tags for tags, _ in counts.most_common(MAX_TAG_SETS))
+        self.model = self.initial_model({"functions": self.extended("functions", frequent)}, {})
         classes = {tags: n for n, tags in enumerate(["", *self.model.strings("functions")])}
         self.classes = np.array([classes.get(_tag_set(name), -1) for name in trees.names], np.int32)
 
     def gradient(self, examples: Indices, rng: np.random.Generator) -> tuple[float, Gradient]:
         gold = self.trees.take(examples)
-        forest, linked, states = self.parsed(gold, rng)
+        forest, linked, states = self.parsed(examples, rng)
         matches = matching_phrases(gold, forest)
         wanted = np.where(matches < 0, -1, self.classes[gold.labels[matches]])
         precision = self.job.settings[Schedule].precision
         return function_loss(self.model.tensors, precision, states, linked, wanted)
 
-    def options(self) -> Options:
-        return Options(function_tags=True)
-
     def measures(self) -> tuple[str, ...]:
         return ("dev_function_f1",)
 
     def score(self, model: Model) -> dict[str, float]:
-        counts, _ = count_function_tags(self.job.dev, self.parse(model, self.job.dev))
+        counts, _ = count_function_tags(self.job.dev, self.annotated_dev(model, functions=True))
         return {"dev_function_f1": counts.f1}
 
 

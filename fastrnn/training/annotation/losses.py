@@ -1,4 +1,4 @@
-"""The two layers in floats, forward and backward. Each loss is a sum of softmax losses."""
+"""The layers in floats, forward and backward. Each loss is a sum of softmax losses."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import numpy as np
 from fastrnn.annotation._arcs import ArcInputs
 from fastrnn.annotation._linked import LinkedTrees
 from fastrnn.annotation.dependencies import Dependencies, arc_scorer, pair_ids
+from fastrnn.annotation.shapes import MORPHOLOGY_ROWS, WORD_ROWS
 from fastrnn.base.arrays import Floats, Gradient, Ints, Rows, Tensors
 from fastrnn.nn import _operations
 from fastrnn.nn.dense import Dense
@@ -36,9 +37,17 @@ def _classify(dense: Dense, x: Floats, gold: Ints, gradient: Gradient) -> tuple[
 
 
 def dependency_loss(
-    tensors: Tensors, precision: str, states: Floats, linked: LinkedTrees, gold: Dependencies
+    tensors: Tensors,
+    precision: str,
+    states: Floats,
+    linked: LinkedTrees,
+    gold: Dependencies,
+    word_rows: Ints | None = None,
 ) -> tuple[float, Gradient]:
-    """The loss of each word's head, of its relation to its gold head, and of its universal tag."""
+    """The loss of each word's head, of its relation to its gold head, and of its universal tag.
+
+    `word_rows` are for a layer that has a table of spellings.
+    """
     gradient: Gradient = {}
     first, second, relation, tag = (
         Dense(tensors, f"dependency.{name}", precision)
@@ -46,7 +55,10 @@ def dependency_loss(
     )
     context_ids, part_ids = linked.contexts(False), pair_ids(gold.heads)
     joint_ids = linked.joints(gold.heads)
-    hidden = _hidden(first.matrix(states), (tensors["dependency.context"], context_ids))
+    lookups = {"dependency.context": context_ids}
+    if word_rows is not None:
+        lookups[WORD_ROWS] = word_rows
+    hidden = _hidden(first.matrix(states), *((tensors[name], ids) for name, ids in lookups.items()))
     parts = second.matrix(hidden)
     arcs, branch_ids = arc_scorer(tensors, parts, linked)
     pairs = _hidden(
@@ -75,8 +87,22 @@ def dependency_loss(
     gradient["dependency.siblings"] = Rows(used[:, None], d_siblings[used])
     gradient["dependency.branches"] = Rows(branch_ids, d_branches)
     gradient["dependency.joints"] = Rows(joint_ids, d_pairs)
-    gradient["dependency.context"] = Rows(context_ids, d_hidden)
+    gradient |= {name: Rows(ids, d_hidden) for name, ids in lookups.items()}
     return head_loss + relation_loss + tag_loss, gradient
+
+
+def morphology_loss(
+    tensors: Tensors, precision: str, states: Floats, rows: Ints, gold: Ints
+) -> tuple[float, Gradient]:
+    """The loss of each word's analysis, from its `Spellings.morphology_rows`."""
+    gradient: Gradient = {}
+    first, last = (Dense(tensors, f"morphology.{x}", precision) for x in ("hidden", "analysis"))
+    hidden = _hidden(first.matrix(states), (tensors[MORPHOLOGY_ROWS], rows))
+    loss, d_hidden = _classify(last, hidden, gold, gradient)
+    _operations.tanh_backward(d_hidden, hidden)
+    first.learn(states, d_hidden, gradient)
+    gradient[MORPHOLOGY_ROWS] = Rows(rows, d_hidden)
+    return loss, gradient
 
 
 def function_loss(
