@@ -1,6 +1,6 @@
 """The accuracy of dependencies and function tags, and the time that each adds to a parse.
 
-Usage: python benchmarks/grammar.py MODEL CONLLU TREEBANK [--spacy PYTHON]
+Usage: python benchmarks/grammar.py MODEL CONLLU TREEBANK [--validate] [--spacy PYTHON]
 
 CONLLU is a dependency treebank, and TREEBANK has function tags. PYTHON is an interpreter that has
 spaCy's en_core_web_sm, such as that of `micromamba create -p DIR spacy-model-en_core_web_sm`.
@@ -10,17 +10,20 @@ import argparse
 import json
 import os
 import subprocess
+import sys
+import tempfile
 import time
 
 import numpy as np
 
 import fastrnn
-from fastrnn.evaluation.attachment import score_attachment
+from fastrnn.evaluation.attachment import Parses, score_attachment
 from fastrnn.evaluation.function_tags import count_function_tags
 from fastrnn.forest.forest import Forest
-from fastrnn.io.conllu.reader import read_conllu
-from fastrnn.io.conllu.writer import to_conllu
+from fastrnn.io.conllu.reader import read_for_scoring
+from fastrnn.io.documents import ParsedBatch
 from fastrnn.io.files import read_lines
+from fastrnn.io.writers.conllu import ConlluWriter
 from fastrnn.languages import language_named
 from fastrnn.modelfile import read_model
 from fastrnn.pipeline import Options, Pipeline
@@ -57,18 +60,26 @@ def parses(parser: fastrnn.Parser, gold: Forest) -> Forest:
     return forest_of(parser.parse_many([t.leaves() for t in trees_of(gold)], threads=1))
 
 
-def dependency_accuracy(model: str, path: str) -> None:
-    gold = Forest.concatenate(batch.forest for batch in read_conllu([path]))
-    parser = fastrnn.load(model, dependencies=True)
+def dependency_accuracy(model: str, path: str, validate: bool) -> None:
+    gold, gold_tokens = read_for_scoring(path)
+    found = parses(fastrnn.load(model, dependencies=True), gold.forest)
+    scores = {"gold tokens": score_attachment(Parses(gold.forest), Parses(found))}
     text = "\n\n".join(" ".join(paragraph) for paragraph in paragraphs_of(path))
-    print(f"{path}: {len(gold):,} sentences, {len(gold.tags):,} words")
-    print("input          UAS    LAS   UPOS  word F1")
-    for name, found in (
-        ("gold tokens", parses(parser, gold)),
-        ("raw text", forest_of(parser.parse_text(text, threads=1))),
-    ):
-        s = score_attachment(gold, found)
-        print(f"{name:11} {s.uas:6.2f} {s.las:6.2f} {s.upos_accuracy:6.2f} {s.word_f1:8.2f}")
+    with tempfile.TemporaryDirectory() as folder:
+        output = os.path.join(folder, "parsed.conllu")
+        command = ["parse", "--input", "text", "--model", model, "--threads", "1", "-o", output]
+        command = [sys.executable, "-m", "fastrnn", *command, "--format", "conllu"]
+        subprocess.run(command, input=text.encode(), check=True)
+        raw, raw_tokens = read_for_scoring(output)
+        sides = Parses(gold.forest, gold_tokens), Parses(raw.forest, raw_tokens)
+        scores["raw text"] = score_attachment(*sides)
+        if validate:
+            subprocess.run(["udvalidate", "--lang", "en", "--no-warnings", output], check=False)
+    print(f"{path}: {len(gold.forest):,} sentences, {len(gold.forest.tags):,} words")
+    print("input            UAS      LAS     UPOS features   lemmas  word F1")
+    for name, s in scores.items():
+        row = s.uas, s.las, s.upos_accuracy, s.feature_accuracy, s.lemma_accuracy, s.word_f1
+        print(f"{name:11}" + "".join(f"{figure:9.2f}" for figure in row))
 
 
 def function_accuracy(model: str, path: str) -> None:
@@ -86,7 +97,8 @@ def seconds(pipeline: Pipeline, sentences: list[str]) -> float:
     if forest.heads is None:
         forest.brackets()
     else:
-        to_conllu(forest, [str(number) for number in range(len(forest))])
+        writer, bounds = ConlluWriter(), np.array([0, len(forest)], np.int32)
+        writer.place(writer.render(ParsedBatch(ids=["text"], forest=forest, bounds=bounds)))
     return time.process_time() - start
 
 
@@ -100,6 +112,7 @@ def speed(model: str, path: str, spacy: str | None) -> None:
         "trees": Pipeline(file, Options()),
         "trees and function tags": Pipeline(file, Options(function_tags=True)),
         "trees and dependencies": Pipeline(file, Options(dependencies=True)),
+        "trees and both": Pipeline(file, Options(function_tags=True, dependencies=True)),
     }
     batches = [
         sentences[i : i + BATCH_SENTENCES] for i in range(0, len(sentences), BATCH_SENTENCES)
@@ -127,8 +140,9 @@ def main() -> None:
     for name in ("model", "conllu", "treebank"):
         options.add_argument(name)
     options.add_argument("--spacy", metavar="PYTHON", help="time en_core_web_sm too")
+    options.add_argument("--validate", action="store_true", help="run udvalidate on raw text")
     given = options.parse_args()
-    dependency_accuracy(given.model, given.conllu)
+    dependency_accuracy(given.model, given.conllu, given.validate)
     function_accuracy(given.model, given.treebank)
     speed(given.model, given.conllu, given.spacy)
 
