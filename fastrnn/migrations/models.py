@@ -10,7 +10,11 @@ Fields = dict[str, Any]
 
 # What a setting means where a file does not name it, if that is not today's default.
 _SSN_SETTINGS = {"unknown_count": 0, "rerank_gap": 0.0}
-_TRAINING_SETTINGS = _SSN_SETTINGS | {"second_network": False, "morphology_units": 0}
+_TRAINING_SETTINGS = _SSN_SETTINGS | {
+    "second_network": False,
+    "joint_decoding": False,
+    "morphology_units": 0,
+}
 _SETTING_PREFIX = "values of "
 
 
