@@ -22,7 +22,9 @@ _FORMATS = {
 _STOP = re.compile(r"""[.!?…][)\]"'”’]*$""")
 _INNER_END = re.compile(r"""[a-z]{3} ?[.!?]["”]? +["“]?[A-Za-z]""")
 _PARAGRAPH_END = re.compile(r"""[.!?]["”)]?[ \t]*\n[ \t]*\n""")
+_LOWER_CASE_START = re.compile(r"(?:\A|[a-z]{3}[.!?]\s)\s*+[a-z]")
 _NARROWEST_WRAP, _WIDEST_WRAP = 30, 160
+_FEW_LINES = 10
 
 
 def sniff(start: str, text_field: str) -> str | None:
@@ -56,12 +58,15 @@ def is_hard_wrapped(start: str) -> bool:
 
     In such prose, many lines stop inside a sentence, which goes on below in lower case. Those lines
     are full: the next word would not have fitted. Sentences end inside lines, or with a paragraph.
+    A few lines may be full by chance, so they count only if sentences start with a capital.
     """
     lines = [line.rstrip() for line in start.splitlines()]
     broken = [(line, below) for line, below in pairwise(lines) if line and below]
     unstopped = [(line, below.split()[0]) for line, below in broken if not _STOP.search(line)]
-    continued = sorted(len(line) for line, word in unstopped if word[0].islower())
+    continued = sorted(len(line) for line, word in unstopped if word.islower())
     if not continued or len(continued) < len(broken) / 4:
+        return False
+    if len(continued) < _FEW_LINES and _LOWER_CASE_START.search(start):
         return False
     margin = continued[len(continued) * 9 // 10]
     full = sum(len(line) + 1 + len(word) >= 0.9 * margin for line, word in unstopped)

@@ -186,6 +186,17 @@ def test_a_sentence_on_each_line_is_never_hard_wrapped(sample):
                 assert not is_hard_wrapped("\n".join(form[start : start + size]))
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "i went to the store with my friend\nit was closed. so we went home.\n",
+        "Notes from the meeting of the whole team\niPhone sales rose. They fell later.\n",
+    ],
+)
+def test_a_few_lines_that_are_full_by_chance_are_not_hard_wrapped(text):
+    assert not is_hard_wrapped(text)
+
+
 def test_the_sentences_of_a_line_stand_side_by_side():
     line = "  Herons wade.  We watch them (twice). Do they mind? "
     options = ["--format", "json", "--confidence", "--function-tags", "--dependencies"]
