@@ -14,13 +14,13 @@ from collections.abc import Callable, Iterator
 from fastrnn.evaluation.scoring import count
 from fastrnn.forest.binarize import binary_spans
 from fastrnn.forest.cleaning import clean
-from fastrnn.io.treebank.reader import Batch, read_forests
+from fastrnn.io.treebank.reader import FileTrees, read_forests
 from fastrnn.tree import trees_of
 
 RUNS = 5
 
 
-def read(path: str) -> Iterator[Batch]:
+def read(path: str) -> Iterator[FileTrees]:
     return read_forests([path], cleaned=False, on_malformed=str)
 
 

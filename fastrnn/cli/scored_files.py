@@ -11,10 +11,16 @@ from fastrnn.evaluation.scoring import Counts, Located, count
 from fastrnn.forest.forest import Forest
 from fastrnn.io.files import display_name
 from fastrnn.io.treebank.evalb_files import read_sentences
-from fastrnn.io.treebank.reader import Batch, FileReader, cleaned_batches, file_blocks, read_forests
+from fastrnn.io.treebank.reader import (
+    FileReader,
+    FileTrees,
+    cleaned_batches,
+    file_blocks,
+    read_forests,
+)
 
 
-def _located(batches: Iterable[Batch]) -> Located:
+def _located(batches: Iterable[FileTrees]) -> Located:
     batches = list(batches)
     places = [(batch.name, line) for batch in batches for line in batch.lines.tolist()]
     return Located(Forest.concatenate(batch.forest for batch in batches), places)

@@ -16,7 +16,7 @@ from fastrnn.base.arrays import Gradient, Ints
 from fastrnn.base.settings import SettingError, changed, setting
 from fastrnn.base.threads import ordered_map
 from fastrnn.forest.forest import Forest
-from fastrnn.io.treebank.reader import Batch, read_forests
+from fastrnn.io.treebank.reader import FileTrees, read_forests
 from fastrnn.modelfile import Model
 from fastrnn.pipeline import Options, Pipeline
 from fastrnn.text.request import Request
@@ -176,7 +176,7 @@ class Recipe:
     learns_labels: bool = True  # if so, a label that only dev has is worth a warning
     takes_teacher: bool = False
     # Reads its files, given their paths, `function_tags`, `on_malformed` and `encoding`.
-    read: Callable[..., Iterable[Batch]] = read_forests
+    read: Callable[..., Iterable[FileTrees]] = read_forests
     # Changes to the defaults when training starts from a model.
     fine_tuning: Mapping[str, object] = field(default_factory=dict)
     # Settings that the recipe works out, and that `--set` therefore refuses.

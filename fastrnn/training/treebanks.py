@@ -13,7 +13,7 @@ import numpy as np
 from fastrnn.errors import InputError
 from fastrnn.forest.cleaning import clean
 from fastrnn.forest.forest import Forest
-from fastrnn.io.treebank.reader import Batch
+from fastrnn.io.treebank.reader import FileTrees
 from fastrnn.modelfile import Model
 from fastrnn.training.learner import Data, Indices, copied
 from fastrnn.tree import Tree, forest_of
@@ -60,7 +60,7 @@ def corpus_names(sources: Sources) -> list[str]:
 class Reader:
     """How to read. With `skip_malformed`, a bad tree is named through `say` and left out."""
 
-    read: Callable[..., Iterable[Batch]]
+    read: Callable[..., Iterable[FileTrees]]
     data: Data
     encoding: str | None
     skip_malformed: bool
@@ -71,14 +71,14 @@ class Reader:
         self.skipped += 1
         self.say(f"warning: {error}")
 
-    def _batches(self, sources: Sources) -> Iterator[Batch]:
+    def _batches(self, sources: Sources) -> Iterator[FileTrees]:
         """A batch of given trees has no name, and its lines are their places in `sources`."""
         keep, first = self.data.function_tags, 0
         for _, group in groupby(sources, lambda item: isinstance(item, Tree)):
             items = list(group)
             if trees := [item for item in items if isinstance(item, Tree)]:
                 forest, kept = clean(forest_of(trees), function_tags=keep)
-                yield Batch(forest, "", first + kept.astype(np.int64))
+                yield FileTrees(forest, "", first + kept.astype(np.int64))
             else:
                 skip = self._skip if self.skip_malformed else None
                 yield from self.read(
@@ -86,20 +86,20 @@ class Reader:
                 )
             first += len(items)
 
-    def __call__(self, sources: Sources) -> list[Batch]:
+    def __call__(self, sources: Sources) -> list[FileTrees]:
         """The trees that have words."""
         batches = []
         for forest, name, lines in self._batches(sources):
             kept = np.flatnonzero(forest.lengths)
             if len(kept):
                 with_words = forest if len(kept) == len(forest) else forest.take(kept)
-                batches.append(Batch(with_words, name, lines[kept]))
+                batches.append(FileTrees(with_words, name, lines[kept]))
         if not batches:
             raise InputError(f"{_name(sources)}: there is no tree with words")
         return batches
 
 
-def _joined(batches: list[Batch]) -> Forest:
+def _joined(batches: list[FileTrees]) -> Forest:
     return Forest.concatenate([batch.forest for batch in batches])
 
 
@@ -121,7 +121,7 @@ def labels_and_tags(trees: Forest) -> set[str]:
     return {trees.names[name] for name in np.flatnonzero(used).tolist()}
 
 
-def _unseen_labels(dev: list[Batch], trees: Forest, start: Model | None) -> Iterator[str]:
+def _unseen_labels(dev: list[FileTrees], trees: Forest, start: Model | None) -> Iterator[str]:
     """A warning for each label or tag of dev that the model cannot learn."""
     known = start.vocabularies if start else {}
     seen = set(" ".join(map(str, [*known.get("tags", ()), *known.get("chains", ())])).split())

@@ -18,7 +18,7 @@ from fastrnn.forest.forest import Forest
 from fastrnn.forest.labels import TOP
 from fastrnn.forest.lemmas import NO_LEMMA, rule_for
 from fastrnn.io.files import FilePath, display_name, files_under, read_lines, suffix_of
-from fastrnn.io.treebank.reader import Batch, OnMalformed
+from fastrnn.io.treebank.reader import FileTrees, OnMalformed
 
 FIELDS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 _BATCH_WORDS = 50_000
@@ -196,12 +196,14 @@ def _sentences(
             on_malformed(located)
 
 
-def _batch(path: FilePath, sentences: Sequence[_Sentence]) -> Batch:
+def _batch(path: FilePath, sentences: Sequence[_Sentence]) -> FileTrees:
     lines = np.array([sentence.line for sentence in sentences], np.int64)
-    return Batch(_forest(sentences), display_name(path), lines)
+    return FileTrees(_forest(sentences), display_name(path), lines)
 
 
-def _batches(path: FilePath, on_malformed: OnMalformed, encoding: str | None) -> Iterator[Batch]:
+def _batches(
+    path: FilePath, on_malformed: OnMalformed, encoding: str | None
+) -> Iterator[FileTrees]:
     sentences, size = [], 0
     for sentence in _sentences(path, on_malformed, encoding, check_labels=True):
         sentences.append(sentence)
@@ -215,7 +217,7 @@ def _batches(path: FilePath, on_malformed: OnMalformed, encoding: str | None) ->
 
 def read_for_scoring(
     path: FilePath, *, encoding: str | None = None
-) -> tuple[Batch, list[MultiwordToken]]:
+) -> tuple[FileTrees, list[MultiwordToken]]:
     """A whole file, whose labels may be missing, and its multiword tokens among all its words."""
     sentences = list(_sentences(path, None, encoding, check_labels=False))
     if not sentences:
@@ -236,7 +238,7 @@ def is_conllu(path: str) -> bool:
 
 def read_conllu(
     paths: Iterable[FilePath], *, on_malformed: OnMalformed = None, encoding: str | None = None
-) -> Iterator[Batch]:
+) -> Iterator[FileTrees]:
     """The basic dependencies of some files, and of the `.conllu` files in some folders.
 
     Each tree is a root over its words, and its tags are the XPOS field. A malformed sentence

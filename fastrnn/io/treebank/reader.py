@@ -42,7 +42,7 @@ _MAX_NAMES = 1 << 13
 OnMalformed = Callable[[InputError], object] | None
 
 
-class Batch(NamedTuple):
+class FileTrees(NamedTuple):
     """Trees of one file, and the line that each starts on."""
 
     forest: Forest
@@ -57,7 +57,7 @@ def read_forests(
     function_tags: bool = False,
     on_malformed: OnMalformed = None,
     encoding: str | None = None,
-) -> Iterator[Batch]:
+) -> Iterator[FileTrees]:
     """The trees of some files and folders, a batch at a time: cleaned, or as they are written.
 
     `on_malformed` is called for each malformed tree. Without it, the first one raises an error.
@@ -71,11 +71,11 @@ def read_forests(
             yield from cleaned_batches(batches, function_tags) if cleaned else batches
 
 
-def cleaned_batches(batches: Iterable[Batch], function_tags: bool) -> Iterator[Batch]:
+def cleaned_batches(batches: Iterable[FileTrees], function_tags: bool) -> Iterator[FileTrees]:
     for written, name, lines in batches:
         forest, kept = clean(written, function_tags=function_tags)
         if len(forest):
-            yield Batch(forest, name, lines[kept])
+            yield FileTrees(forest, name, lines[kept])
 
 
 def file_blocks(path: FilePath, encoding: str | None) -> Iterator[Block]:
@@ -95,7 +95,7 @@ class FileReader:
         self.name, self.on_malformed, self.failed_parses = name, on_malformed, failed_parses
         self.names, self.warned, self.bracketed_words = new_names(), False, False
 
-    def read(self, blocks: Iterable[Block], min_size: int = 0) -> Iterator[Batch]:
+    def read(self, blocks: Iterable[Block], min_size: int = 0) -> Iterator[FileTrees]:
         """Yield the trees in batches. The first is made from at least `min_size` characters."""
         # The last tree that has been seen may continue, so it is kept until another starts.
         pending: list[str] = []
@@ -142,19 +142,19 @@ class FileReader:
 
     def _read_blocks(
         self, text: str, cuts: list[int], first_line: int, line_starts: NDArray[np.int32]
-    ) -> Iterator[Batch]:
+    ) -> Iterator[FileTrees]:
         """The trees between each cut and the next."""
 
         def lines_of(places: NDArray[np.int32] | list[int]) -> NDArray[np.int64]:
             return np.searchsorted(line_starts, places, "right").astype(np.int64) + first_line - 1
 
-        def finished() -> Iterator[Batch]:
+        def finished() -> Iterator[FileTrees]:
             if reader.trees:
                 forest, lines = Forest(**reader.fields()), lines_of(reader.tree_places())
                 if (tree := dialects.first_discontinuous(forest)) is not None:
                     cause = f"this is discbracket, for discontinuous trees; {_ONLY_BRACKETS}"
                     raise InputError(f"{self.name}, line {lines[tree]}: {cause}")
-                yield Batch(forest, self.name, lines)
+                yield FileTrees(forest, self.name, lines)
                 reader.trees = 0
 
         if len(self.names.strings) > _MAX_NAMES:
@@ -177,7 +177,7 @@ class FileReader:
             self.on_malformed(failure)
         yield from finished()
 
-    def _repair_tree(self, written: str, first_line: int) -> Batch | None:
+    def _repair_tree(self, written: str, first_line: int) -> FileTrees | None:
         """Read a malformed tree whose meaning is clear. Any other gives None."""
         text = dialects.without_markup(written)
         if self.failed_parses and dialects.is_failed_parse(written):
@@ -191,7 +191,7 @@ class FileReader:
             return None
         ends = [found.start() for found in re.finditer("\n", text)]
         lines = first_line + np.searchsorted(ends, reader.tree_places()).astype(np.int64)
-        return Batch(Forest(**reader.fields()), self.name, lines)
+        return FileTrees(Forest(**reader.fields()), self.name, lines)
 
 
 def _cuts_by_indent(text: str, start: int) -> list[int]:

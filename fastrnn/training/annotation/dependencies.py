@@ -22,7 +22,7 @@ from fastrnn.evaluation.attachment import Parses, score_attachment
 from fastrnn.forest.forest import Forest
 from fastrnn.io.conllu.reader import read_conllu
 from fastrnn.io.files import FilePath
-from fastrnn.io.treebank.reader import Batch
+from fastrnn.io.treebank.reader import FileTrees
 from fastrnn.modelfile import Model
 from fastrnn.training.annotation.frozen import Layer, LayerLearner
 from fastrnn.training.annotation.losses import dependency_loss, morphology_loss
@@ -45,7 +45,7 @@ class Morphology:
     )
 
 
-def _read(paths: Iterable[FilePath], *, function_tags: bool, **options: Any) -> Iterator[Batch]:
+def _read(paths: Iterable[FilePath], *, function_tags: bool, **options: Any) -> Iterator[FileTrees]:
     return read_conllu(paths, **options)
 
 
