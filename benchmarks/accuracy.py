@@ -40,7 +40,7 @@ def parsed(parser: fastrnn.Parser, gold: Trees, change: Callable[[str], str] = s
             phrases_of(parse),
             confidences=None if parse.confidence is None else confidences(parse),
         )
-        for tree, parse in zip(gold, parser.parse_many(sentences, threads=1), strict=True)
+        for tree, parse in zip(gold, parser.parse_many(sentences), strict=True)
     ]
 
 
@@ -150,7 +150,7 @@ def variations(model: str, gold: Trees, base: Trees) -> None:
         cost = 1e6 * (time.process_time() - start) / sum(tree.end for tree in gold)
         changed = sum(a != b for a, b in zip(base, trees, strict=True))
         rows.append([name, fastrnn.evaluate(gold, trees).f1, changed, f"{cost:.0f}"])
-    table(["masc dev", "F1", "Trees changed", "µs a token"], rows)
+    table(["masc-2 dev", "F1", "Trees changed", "µs a token"], rows)
 
 
 def other_domains(parser: fastrnn.Parser, folder: Path) -> dict[Path, Trees]:
@@ -159,14 +159,8 @@ def other_domains(parser: fastrnn.Parser, folder: Path) -> dict[Path, Trees]:
     for path in sorted(folder.glob("*.mrg")):
         gold = fastrnn.read_trees(path)
         found[path] = parsed(parser, gold)
-        rows.append(
-            [
-                path.stem,
-                summarize(
-                    count(forest_of(gold), forest_of(found[path]), ignore=["NML"]).tallies
-                ).f1,
-            ]
-        )
+        counts = count(forest_of(gold), forest_of(found[path]), ignore=["NML"])
+        rows.append([path.stem, summarize(counts.tallies).f1])
     table(["MCTB", "F1"], [*rows, ["mean", float(np.mean([f1 for _, f1 in rows]))]])
     return found
 
@@ -204,10 +198,11 @@ def main() -> None:
     options.add_argument("--data", type=Path, default=DATA)
     options.add_argument("--model", default="en")
     options.add_argument("--test", action="store_true", help="score the test sets too, to publish")
+    options.add_argument("--brief", action="store_true", help="only the main scores")
     args = options.parse_args()
     introduce(__doc__)
     parser = fastrnn.load(args.model, confidence=True)
-    names = [f"{c} {s}" for s in ("dev", "test")[: 1 + args.test] for c in ("masc", "craft")]
+    names = [f"{c} {s}" for s in ("dev", "test")[: 1 + args.test] for c in ("masc-2", "craft")]
     gold = {name: fastrnn.read_trees(args.data / f"{name.replace(' ', '/')}.mrg") for name in names}
     predicted = {name: parsed(parser, trees) for name, trees in gold.items()}
     scores = {name: fastrnn.evaluate(gold[name], predicted[name]) for name in names}
@@ -218,22 +213,23 @@ def main() -> None:
             for name, s in scores.items()
         ],
     )
-    for corpus in ("masc", "craft"):
-        name = f"{corpus} dev"
-        breakdown(args.data / corpus, gold[name], {args.model: predicted[name]})
     others = other_domains(parser, args.data / "mctb").values()
+    for name in names[-2:]:
+        calibration(name, gold[name], predicted[name])
+    if args.brief:
+        return
+    for folder, name in zip(("masc", "craft"), names, strict=False):
+        breakdown(args.data / folder, gold[name], {args.model: predicted[name]})
     conventions([tree for x in (*map(predicted.get, names[:2]), *others) for tree in x])
-    ingredients(args.model, gold["masc dev"])
-    variations(args.model, gold["masc dev"], predicted["masc dev"])
+    ingredients(args.model, gold["masc-2 dev"])
+    variations(args.model, gold["masc-2 dev"], predicted["masc-2 dev"])
     long = [tree for name in names[:2] for tree in gold[name] if tree.end > 40]
     fast, exact = (
         fastrnn.evaluate(long, parsed(fastrnn.load(args.model, exact=exact), long)).f1
         for exact in (False, True)
     )
     print(f"\nOver 40 tokens, both dev sets: {fast:.2f} F1, and {exact:.2f} with --exact")
-    oracle(parser, gold["masc dev"], 20)
-    for name in names[-2:]:
-        calibration(name, gold[name], predicted[name])
+    oracle(parser, gold["masc-2 dev"], 20)
 
 
 if __name__ == "__main__":
