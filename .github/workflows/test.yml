@@ -42,7 +42,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [lint, docs, test-lower-bounds]
+        target: [lint, docs, test-transformer, test-lower-bounds]
     steps:
       - uses: actions/checkout@v6
         with:

@@ -8,10 +8,10 @@ PROJECT = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text
 
 
 def lowest():
-    """What the build, the package and every extra but `dev` need, each at its lower bound."""
+    """What the build, the package and the extras without PyTorch need, at their lower bounds."""
     requirements = PROJECT["build-system"]["requires"] + PROJECT["project"]["dependencies"]
     for name, extra in PROJECT["project"]["optional-dependencies"].items():
-        if name not in ("all", "dev"):
+        if name not in ("all", "dev", "docs", "train-transformer"):
             requirements += extra
     if unbounded := [requirement for requirement in requirements if ">=" not in requirement]:
         raise SystemExit(f"pyproject.toml has no lower bound for {', '.join(unbounded)}")
