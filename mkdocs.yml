@@ -32,6 +32,7 @@ nav:
       - training.md
       - own-language.md
   - Evidence:
+      - models.md
       - results.md
       - papers.md
   - Project:

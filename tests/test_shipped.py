@@ -1,4 +1,4 @@
-"""The shipped models do what their card says."""
+"""The shipped models do what the manual says."""
 
 import re
 
@@ -9,7 +9,8 @@ import fastrnn
 from fastrnn.chart.model import ChartModel
 from fastrnn.modelfile import read_model
 
-CARD = (ROOT / "docs" / "model-card.md").read_text("utf-8")
+GLOSSARY = (ROOT / "docs" / "models.md").read_text("utf-8")
+RESULTS = (ROOT / "docs" / "results.md").read_text("utf-8")
 
 
 @pytest.fixture(scope="module", params=["en", "en-large"])
@@ -22,10 +23,10 @@ def parser(model):
     return fastrnn.load(model)
 
 
-@pytest.mark.parametrize("corpus", ["MASC", "CRAFT"])
-def test_the_published_dev_scores_hold(model, parser, shared, corpus):
-    row = re.search(rf"^\| `{model}` \| {corpus} dev \| (\S+) \| \S+ \| (\S+) \|$", CARD, re.M)
-    gold = fastrnn.read_trees(shared / "data" / corpus.lower() / "dev.mrg")
+@pytest.mark.parametrize(("corpus", "folder"), [("MASC", "masc-2"), ("CRAFT", "craft")])
+def test_the_published_dev_scores_hold(model, parser, shared, corpus, folder):
+    row = re.search(rf"^\| `{model}` \| {corpus} dev \| (\S+) \| \S+ \| (\S+) \|$", RESULTS, re.M)
+    gold = fastrnn.read_trees(shared / "data" / folder / "dev.mrg")
     score = fastrnn.evaluate(gold, parser.parse_many(tree.leaves() for tree in gold))
     # Rounding differs a little between instruction sets.
     assert [score.f1, score.tag_accuracy] == pytest.approx(list(map(float, row.groups())), abs=0.05)
@@ -33,7 +34,7 @@ def test_the_published_dev_scores_hold(model, parser, shared, corpus):
 
 def test_the_glossary_has_every_label_and_tag(model):
     names = ChartModel(read_model(model)).inventory.names
-    assert [name for name in names if not re.search(rf"`\s?{re.escape(name)}\s?`", CARD)] == []
+    assert [name for name in names if not re.search(rf"`\s?{re.escape(name)}\s?`", GLOSSARY)] == []
 
 
 def test_given_tags_outweigh_the_words(parser):

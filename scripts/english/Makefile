@@ -42,7 +42,7 @@ en-large_SETTINGS := --passes $(or $(PASSES),6) --set layers=4 --set lstm_width=
 en_SETTINGS := --passes $(or $(PASSES),6) --set layers=3 --set lstm_width=96 --set leaf_width=128 \
 	--set width=64 --set dropout=0.04 --teacher $(WORK)/en-large.parser.safetensors
 # The annotation layers are as wide as their share of a parse's time allows.
-en_DEPENDENCIES := --set hidden_units=64 --set state_dropout=0
+en_DEPENDENCIES := --set hidden_units=96 --set state_dropout=0
 en_FUNCTIONS := --set hidden_units=32 --set state_dropout=0
 en-large_DEPENDENCIES := --set hidden_units=256
 en-large_FUNCTIONS := --set hidden_units=128
@@ -104,14 +104,19 @@ $(WORK)/%.parser.safetensors: $(WORK)/silver.mrg $(WORK)/gold.mrg
 		$($*_SETTINGS)
 	$(FINISH)
 
-# The next three train a small layer each, and change no other weight.
+# The next four train a small layer each, and change no other weight.
 $(WORK)/%.rbm.safetensors: $(WORK)/%.parser.safetensors
 	$(TRAIN) $(GOLD)/masc-train.mrg --dev $(GOLD)/masc-dev.mrg --recipe rbm --from $< --passes 2
 	$(FINISH)
 
-$(WORK)/%.dependencies.safetensors: $(WORK)/%.rbm.safetensors
-	$(TRAIN) $(WORK)/silver.conllu $(UD) $(UD) $(UD) --passes 2 --dev $(GOLD)/ewt-dev.conllu \
+$(WORK)/%.silver.safetensors: $(WORK)/%.rbm.safetensors
+	$(TRAIN) $(WORK)/silver.conllu $(UD) $(UD) --passes 2 --dev $(GOLD)/ewt-dev.conllu \
 		--recipe dependencies --from $< --set rate=0.003 $($*_DEPENDENCIES)
+	$(FINISH)
+
+$(WORK)/%.dependencies.safetensors: $(WORK)/%.silver.safetensors
+	$(TRAIN) $(GOLD)/ewt-train.conllu $(UD) --passes 1 --dev $(GOLD)/ewt-dev.conllu \
+		--recipe dependencies --from $< --set rate=0.0007 --set state_dropout=0.1
 	$(FINISH)
 
 $(WORK)/%.functions.safetensors: $(WORK)/%.dependencies.safetensors

@@ -31,7 +31,8 @@ def as_conllu(record: dict[str, Any]) -> str:
     lemmas = [plain_form(lemma) or lemma for lemma in record["lemmas"]]
     features = ["|".join(map("=".join, own.items())) or "_" for own in record["features"]]
     heads = [0 if head is None else head + 1 for head in record["heads"]]
-    columns = words, lemmas, record["universal_tags"], record["tags"], features, heads
+    # Penn tags are left out, so that only gold data says which universal tags agree with them.
+    columns = words, lemmas, record["universal_tags"], "_" * len(words), features, heads
     rows = enumerate(zip(*columns, record["relations"], strict=True), 1)
     return "".join("\t".join(map(str, (n, *row, "_", "_\n"))) for n, row in rows) + "\n"
 
