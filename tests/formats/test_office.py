@@ -253,7 +253,12 @@ REFUSED = {
     "locked Excel": ("xlsx", lambda: LOCKED, "encrypted"),
     "other archive": ("xlsx", lambda: archive({"a": ""}), "save it as .xlsx"),
     "Excel bomb": ("xlsx", lambda: excel_file(PADDING), "unpacks"),
-    "stray cell": ("xlsx", lambda: excel_file('<c r="XFD9999"><v>1</v></c>'), "cell XFD9999"),
+    "stray cell": ("xlsx", lambda: excel_file('<c r="XFD9999"><v>1</v></c>'), "column 16,384"),
+    "cells with no place": (
+        "xlsx",
+        lambda: excel_file(f"<row>{'<c><v>1</v></c>' * 5000}</row>" + "<row><c/></row>" * 5000),
+        "row 5,001 and column 5,000",
+    ),
     "repeated text": ("xlsx", lambda: excel_file(REPEATED, shared=["a" * 10**6]), "MiB of text"),
     "locked PDF": ("pdf", lambda: pdf_file(TYPED, password="x"), "encrypted"),
     "cut PDF": ("pdf", lambda: pdf_file(TYPED)[:-200], "damaged"),

@@ -23,6 +23,9 @@ MAX_TEXT = 512 * MIB
 _CELL = rb"<(?:\w+:)?c\s(?=[^<>]*?\b%b)[^<>]*+(?<!/)>"
 _PLACE = re.compile(_CELL % rb"""r=["']([A-Za-z]+)(\d+)""")
 _SHARED = re.compile(_CELL % rb"""t=["']s["']""" + rb"\s*<(?:\w+:)?v>(\d+)")
+# A cell that does not give its place follows the cell before it, and so does such a row.
+_UNPLACED = re.compile(rb"<(?:\w+:)?c(?=[\s/>])(?![^<>]*?\br=)")
+_ROW = re.compile(rb"""<(?:\w+:)?row(?=[\s/>])(?:[^<>]*?\br=["'](\d+))?""")
 _SHARED_STRING = re.compile(rb"<(?:\w+:)?si[\s/>]")
 
 
@@ -65,6 +68,21 @@ def _as_text(value: object) -> str:
     return str(value)
 
 
+def _extent(xml: bytes) -> tuple[int, int]:
+    """The most rows and columns that a sheet's data can span."""
+    height, column = 0, b""
+    for place in _PLACE.finditer(xml):
+        height = max(height, int(place[2]))
+        column = max(column, place[1].upper().rjust(8))
+    width = reduce(lambda n, letter: 26 * n + letter - 64, column.strip(), 0)
+    if _UNPLACED.search(xml):
+        parts = _ROW.split(xml)
+        numbers, rows = parts[1::2], parts[::2]
+        height = max([height, *map(int, filter(None, numbers))]) + numbers.count(None)
+        width += max(len(_UNPLACED.findall(row)) for row in rows)
+    return height, width
+
+
 def _check_size(archive: zipfile.ZipFile) -> None:
     """Refuse a sheet for which calamine would ask for too much memory, and so end the process.
 
@@ -78,14 +96,11 @@ def _check_size(archive: zipfile.ZipFile) -> None:
     cell_count = text_size = 0
     for member in members.values():
         xml = archive.read(member) if member.endswith(".xml") else b""
-        height, column = 0, b""
-        for place in _PLACE.finditer(xml):
-            height = max(height, int(place[2]))
-            column = max(column, place[1].upper().rjust(8))
-        cell_count += height * reduce(lambda n, letter: 26 * n + letter - 64, column.strip(), 0)
+        height, width = _extent(xml)
+        cell_count += height * width
         if cell_count > MAX_CELLS:
             raise Unreadable(
-                f"its data reaches to cell {column.strip().decode()}{height}, and a workbook may"
+                f"its data reaches to row {height:,} and column {width:,}, and a workbook may"
                 f" span {MAX_CELLS:,} cells; delete any stray cells, or save it as CSV"
             )
         text_size += sum(lengths[int(cell[1])] for cell in _SHARED.finditer(xml))
