@@ -7,6 +7,9 @@ from fastrnn.errors import InputError
 
 # The encodings for which Python's codec of the same name is missing, or has fewer characters.
 _CODECS = {"Shift_JIS": "cp932", "EUC-KR": "cp949", "GBK": "gb18030", "windows-874": "cp874"}
+# Excel on a Mac saves in Mac Roman, which the detector lacks. Read as Windows-1252, its quotes,
+# dashes and accents are capitals inside words, as in "cafŽ" and "IÕm".
+_MAC_ROMAN = re.compile(rb"[a-z]{2}[\x8a\x8c\x8e\x9f\xc9\xca\xd0-\xd5]|[A-Za-z]\xd5[a-z]")
 _META_CHARSET = re.compile(rb"<meta\b[^<>]{0,200}charset[^<>]{0,200}>", re.IGNORECASE)
 
 
@@ -30,9 +33,12 @@ def choose_encoding(sample: bytes, named: str | None, place: str) -> str:
     if guess.language not in ("Chinese", "Japanese", "Korean"):
         # This is the guess of a browser on a British site, which leans to Western languages.
         guess = detect(sample, Detection(tld="uk"))
-    if guess.encoding in ("windows-1252", None):
+    if guess.encoding not in ("windows-1252", None):
+        codec = _CODECS.get(guess.encoding, guess.encoding)
+    elif _MAC_ROMAN.search(sample):
+        codec = "mac_roman"
+    else:
         return "cp1252"
-    codec = _CODECS.get(guess.encoding, guess.encoding)
     if guess.encoding == "UTF-8" or b"\0" in sample:
         return "utf-8"
     raise InputError(
