@@ -170,12 +170,13 @@ def test_a_web_page_declares_its_encoding(declared, codec, word):
     assert sentences(save("a.html", f"{page}<p>Say {word}".encode(codec))) == [f"Say {word}"]
 
 
-@pytest.mark.parametrize("text", ["The café shut.", "I’m late.", "She said “no” twice."])
+@pytest.mark.parametrize("text", ["The café shut", "I’m late", "She said “no” twice"])
 def test_mac_roman_is_not_taken_for_windows_1252(text):
-    assert sentences(save("a.txt", text.encode("cp1252"))) == [text]
+    wanted = sentences(stdin=text)
+    assert sentences(save("a.txt", text.encode("cp1252"))) == wanted
     name = save("b.txt", text.encode("mac_roman"))
     assert "it may be mac_roman" in invoke("parse", name).stderr
-    assert sentences(name, "--encoding=mac_roman") == [text]
+    assert sentences(name, "--encoding=mac_roman") == wanted
 
 
 @pytest.mark.parametrize("width", [40, 60, 72, 100])

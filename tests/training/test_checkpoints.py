@@ -183,7 +183,8 @@ def test_the_plot_and_the_starting_score(tmp_path, sample):
     arguments = ["train", trees, "--dev", trees, "--from", start, "-o", tmp_path / "model"]
 
     def call(plot):
-        return invoke(*list(map(str, [*arguments, "--passes", 2, "--plot", plot])))
+        options = ["--passes", 30, "--patience", 0, "--set", "rate=0.05", "--plot", plot]
+        return invoke(*list(map(str, [*arguments, *options])))
 
     assert "must end in .png, .svg, .pdf" in call(tmp_path / "curve.txt").stderr
     assert not list(tmp_path.iterdir())

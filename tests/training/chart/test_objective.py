@@ -53,7 +53,8 @@ def check_objective(recipe, sample, objective):
 
     loss, gradient = loss_and_gradient(network, batch, objective, 0, State(), rivals)
     assert loss == pytest.approx(twin_loss(model.tensors), rel=1e-4)
-    assert gradient.keys() == model.tensors.keys()
+    # The costs of joint decoding are counted from the treebank, and have no gradient.
+    assert gradient.keys() == {name for name in model.tensors if not name.startswith("agreement.")}
     check_gradient(twin_loss, model.tensors, gradient, 1e-5, 3e-3)
 
 
