@@ -12,6 +12,8 @@ import fastrnn
 from fastrnn.base.arrays import bounds_of
 from fastrnn.chart.model import ChartModel
 from fastrnn.encoders.interface import Words
+from fastrnn.encoders.transformer.pretrained import WeightsFile
+from fastrnn.encoders.transformer.torch_layers import TorchStack, best_device
 from fastrnn.modelfile import read_model
 from fastrnn.nn.workspace import Workspace
 from fastrnn.training.chart.corpus import word_features
@@ -71,6 +73,26 @@ def test_the_encoder_equals_the_library(tmp_path, sample, architecture):
     assert np.abs(encoder.stack(int8=True)(sequences) - expected).mean() < 0.05
 
 
+def test_pytorch_parses_as_the_kernels_do(folder, sample):
+    """This runs on a GPU if there is one."""
+    file = tiny.random_transformer_model(folder, sample[:9], frozen_layers=1)
+    encoder, device = ChartModel(file).encoder, best_device()
+    bounds = bounds_of([17, 16, 9, 3, 2, 1])
+    sequences = encoder.sequences(Words(bounds, word_features(WORDS * 6, encoder)))
+    stack = TorchStack(WeightsFile(encoder.pretrained), file.tensors, encoder.layers, device)
+    error = np.abs(stack(sequences) - encoder.stack(int8=False)(sequences))
+    assert error.max() < (5e-3 if device.dtype == torch.float32 else 0.2)
+
+
+def test_a_device_that_is_not_there_is_refused(folder, sample, monkeypatch):
+    encoder = ChartModel(tiny.random_transformer_model(folder, sample[:9])).encoder
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    for device, cause in (("cuda", "finds no GPU"), ("tpu", "must be cpu or cuda")):
+        monkeypatch.setenv("FASTRNN_DEVICE", device)
+        with pytest.raises(fastrnn.InputError, match=cause):
+            encoder.stack(int8=True)
+
+
 def leaves_and_gradient(model, precision, tensors, weights):
     network, gradient = model.encoder.network(tensors, precision), {}
     leaves, backward = network.forward(words_for(model), Workspace(), 0.2, 7)
@@ -79,7 +101,8 @@ def leaves_and_gradient(model, precision, tensors, weights):
     return found, gradient
 
 
-def test_the_gradient_in_floats_and_in_int8(folder, sample):
+def test_the_gradient_in_floats_and_in_int8(folder, sample, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     model = ChartModel(tiny.random_transformer_model(folder, sample[:9], frozen_layers=0))
     weights = np.random.default_rng(0).normal(size=(8, 20)).astype("f")
 

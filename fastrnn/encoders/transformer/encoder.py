@@ -19,7 +19,7 @@ from fastrnn.base.extras import require
 from fastrnn.encoders.interface import Backward, Encoder, EncoderSettings, Words
 from fastrnn.encoders.transformer import loading
 from fastrnn.encoders.transformer._transformer import CompiledTransformer
-from fastrnn.encoders.transformer.layers import Layer, Stack, apply_layer, embed, tensor_name
+from fastrnn.encoders.transformer.layers import Layer, apply_layer, embed, tensor_name
 from fastrnn.encoders.transformer.pieces import MOST_PIECES, Sequences, WordPieces, sequences_of
 from fastrnn.encoders.transformer.pretrained import MATRICES, Pretrained, WeightsFile, describe
 from fastrnn.modelfile import Model
@@ -65,7 +65,7 @@ class Transformer(Encoder):
         self.pretrained = pretrained_of(model)
         self.layers = min(settings.transformer_layers or 1 << 30, self.pretrained.layers)
         self._word_pieces: WordPieces | None = None
-        self._stacks: dict[bool, Stack] = {}
+        self._stacks: dict[bool, Callable[[Sequences], Floats]] = {}
         self._trainable: TrainableStack | None = None
 
     @classmethod
@@ -103,16 +103,18 @@ class Transformer(Encoder):
         markers = self.word_pieces.start, self.word_pieces.end
         return sequences_of(words.features[:, 1:], words.bounds, markers, self.pretrained.positions)
 
-    def stack(self, int8: bool) -> Stack:
+    def stack(self, int8: bool) -> Callable[[Sequences], Floats]:
         """The layers with the model's own adapters, for use without a backward pass."""
         if int8 not in self._stacks:
             arguments = self.pretrained, self.model.tensors, self.layers
-            self._stacks[int8] = (
+            if not int8:
+                self._stacks[int8] = loading.float_stack(*arguments)
+            elif loading.wants_gpu():
+                self._stacks[int8] = loading.gpu_stack(*arguments)
+            else:
                 # A model in training changes with each pass, so it is not worth caching.
-                loading.int8_stack(*arguments, cached=bool(self.model.provenance))
-                if int8
-                else loading.float_stack(*arguments)
-            )
+                cached = bool(self.model.provenance)
+                self._stacks[int8] = loading.int8_stack(*arguments, cached=cached)
         return self._stacks[int8]
 
     def trainable(self) -> TrainableStack:
@@ -207,7 +209,8 @@ class TransformerNetwork:
         self, words: Words, space: Workspace, dropout: float, seed: int
     ) -> tuple[Floats, Backward]:
         sequences = self.encoder.sequences(words)
-        pieces, backward_to_adapters = self.encoder.trainable().forward(sequences, self.tensors)
+        stack = self.encoder.trainable()
+        pieces, backward_to_adapters = stack.forward(sequences, self.tensors, dropout, seed)
         states = self._pool(pieces, sequences, words.hints)
         _operations.dropout(states, dropout, seed)
         leaves = self.leaf_layer(states, space)

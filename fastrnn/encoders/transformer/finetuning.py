@@ -1,4 +1,4 @@
-"""Fine-tuning with low-rank adapters (Hu et al., 2022). Only this module uses PyTorch.
+"""Fine-tuning with low-rank adapters (Hu et al., 2022).
 
 The pretrained matrices never change, so they need no gradient. On a CPU, both passes multiply by
 them in int8 with fastrnn's own kernels. On a GPU they stay in floats.
@@ -8,18 +8,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import groupby
 from typing import Any
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from fastrnn.base.arrays import Floats, Gradient, Tensors
-from fastrnn.encoders.transformer.layers import embed, tensor_name
+from fastrnn.encoders.transformer.layers import tensor_name
 from fastrnn.encoders.transformer.pieces import Sequences
 from fastrnn.encoders.transformer.pretrained import MATRICES, WeightsFile
+from fastrnn.encoders.transformer.torch_layers import Device, TorchLayers, best_device
 from fastrnn.nn._products import Matrix, add_outer
 
 Adapter = tuple[Tensor, Tensor]  # of shapes (inputs, rank) and (rank, outputs)
@@ -93,74 +92,55 @@ class Int8Linear:
 class FloatLinear:
     """A pretrained linear layer on any device."""
 
-    def __init__(self, weights: Floats, bias: Floats, device: torch.device) -> None:
-        self.weights, self.bias = (torch.from_numpy(x).to(device) for x in (weights, bias))
+    def __init__(self, weights: Floats, bias: Floats, device: Device) -> None:
+        self.weights, self.bias = device.floats(weights), device.floats(bias)
 
     def __call__(self, x: Tensor, adapter: Adapter | None) -> Tensor:
         y = torch.addmm(self.bias, x, self.weights)
         return y if adapter is None else torch.addmm(y, x @ adapter[0], adapter[1])
 
 
-def _attend(qkv: Tensor, lengths: list[int], heads: int) -> Tensor:
-    """Self-attention. Sequences of one length go together, so that none is padded."""
-    groups = [(length, len(list(same))) for length, same in groupby(lengths)]
-    parts = qkv.split([length * count for length, count in groups])
-    results = []
-    for (length, count), part in zip(groups, parts, strict=True):
-        query, key, value = part.view(count, length, 3, heads, -1).permute(2, 0, 3, 1, 4)
-        attended = F.scaled_dot_product_attention(query, key, value, scale=1.0)
-        results.append(attended.transpose(1, 2).reshape(count * length, -1))
-    return torch.cat(results)
-
-
 class TrainableStack:
     """The pretrained layers, to which each call adds the adapters as they then are."""
 
     def __init__(self, file: WeightsFile, tensors: Tensors, layers: int, int8: bool) -> None:
-        self.pretrained, self.embeddings = file.pretrained, file.embeddings()
-        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self.device = best_device()
+        self.layers = TorchLayers(file, layers, self.device)
         self.linear: dict[tuple[int, str], Int8Linear | FloatLinear] = {}
-        self.norms = []
         for index in range(layers):
             layer = file.layer(index)
-            self.norms.append(torch.from_numpy(layer.norms).to(self.device))
             for name in MATRICES:
                 weights, bias = layer.weights[name], layer.biases[name]
                 self.linear[index, name] = (
                     Int8Linear(weights, bias, tensors[tensor_name(index, name, "input_scale")])
-                    if int8 and self.device.type == "cpu"
+                    if int8 and self.device.name == "cpu"
                     else FloatLinear(weights, bias, self.device)
                 )
 
     def forward(
-        self, sequences: Sequences, tensors: Tensors
+        self, sequences: Sequences, tensors: Tensors, dropout: float, seed: int
     ) -> tuple[Floats, Callable[[Floats, Gradient], None]]:
         """The output for each word piece, of shape (pieces, width), and the backward pass."""
-        learned = {
-            name: torch.from_numpy(x).to(self.device).requires_grad_()
-            for name, x in tensors.items()
-            if name.endswith((".down", ".up"))
-        }
+        # The adapters go to the device as one vector, and their gradients come back as one.
+        learned = {name: x for name, x in tensors.items() if name.endswith((".down", ".up"))}
+        sizes = [x.size for x in learned.values()]
+        flat = np.concatenate([np.empty(0, np.float32), *(x.ravel() for x in learned.values())])
+        vector = self.device.floats(flat).requires_grad_()
+        parts = zip(learned.items(), vector.split(sizes), strict=True)
+        adapters = {name: part.view(x.shape) for (name, x), part in parts}
 
         def linear(index: int, name: str, x: Tensor) -> Tensor:
             down, up = (tensor_name(index, name, part) for part in ("down", "up"))
-            adapter = (learned[down], learned[up]) if down in learned else None
+            adapter = (adapters[down], adapters[up]) if down in adapters else None
             return self.linear[index, name](x, adapter)
 
-        shape, epsilon = (self.pretrained.width,), self.pretrained.epsilon
-        lengths = np.diff(sequences.bounds).tolist()
-        inputs = embed(self.embeddings, sequences.ids, sequences.positions(), epsilon)
-        x = torch.from_numpy(inputs).to(self.device)
-        for i, norms in enumerate(self.norms):
-            attended = _attend(linear(i, "qkv", x), lengths, self.pretrained.heads)
-            x = F.layer_norm(linear(i, "attention_output", attended) + x, shape, *norms[0], epsilon)
-            hidden = F.gelu(linear(i, "intermediate", x))
-            x = F.layer_norm(linear(i, "output", hidden) + x, shape, *norms[1], epsilon)
+        output = self.layers(sequences, linear, dropout, seed)
 
-        def backward(d_x: Floats, gradient: Gradient) -> None:
+        def backward(d_output: Floats, gradient: Gradient) -> None:
             if learned:
-                d_output = torch.from_numpy(d_x).to(self.device)
-                parts = torch.autograd.grad(x, list(learned.values()), d_output)
-                gradient.update(zip(learned, (part.cpu().numpy() for part in parts), strict=True))
+                (d_vector,) = torch.autograd.grad(output, vector, self.device.floats(d_output))
+                d_parts = d_vector.cpu().float().split(sizes)
+                for (name, x), part in zip(learned.items(), d_parts, strict=True):
+                    gradient[name] = part.numpy().reshape(x.shape)
 
-        return x.detach().cpu().numpy(), backward
+        return output.detach().cpu().float().numpy(), backward

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import hashlib
-from typing import Any
+import os
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastrnn.base.arrays import Tensors
+from fastrnn.base.extras import require
 from fastrnn.encoders.transformer.cache import Arrays, read_cached, write_cached
 from fastrnn.encoders.transformer.layers import (
     Layer,
@@ -26,8 +28,12 @@ from fastrnn.encoders.transformer.pretrained import (
     WeightsFile,
     checked_file,
 )
+from fastrnn.errors import InputError
 from fastrnn.kernels import _kernels
 from fastrnn.nn._products import Matrix
+
+if TYPE_CHECKING:
+    from fastrnn.encoders.transformer.torch_layers import TorchStack
 
 # Change this whenever the packed arrays, or the kernels' layout of an int8 matrix, change.
 PACKING_VERSION = 1
@@ -47,6 +53,24 @@ def float_stack(pretrained: Pretrained, tensors: Tensors, layers: int) -> Stack:
         linear = {name: _linear(tensors, index, name, x) for name, x in matrices.items()}
         result.append(Layer(linear, layer.norms))
     return Stack(pretrained, file.embeddings(), result)
+
+
+def wants_gpu() -> bool:
+    """Whether FASTRNN_DEVICE asks for a GPU to take the place of the int8 kernels."""
+    device = os.environ.get("FASTRNN_DEVICE") or "cpu"
+    if device not in ("cpu", "cuda"):
+        raise InputError(f"FASTRNN_DEVICE is {device!r}, and must be cpu or cuda")
+    return device == "cuda"
+
+
+def gpu_stack(pretrained: Pretrained, tensors: Tensors, layers: int) -> TorchStack:
+    """The transformer on a GPU."""
+    require("torch", "train-transformer")
+    from fastrnn.encoders.transformer.torch_layers import TorchStack, best_device
+
+    if (device := best_device()).name != "cuda":
+        raise InputError("FASTRNN_DEVICE is cuda, and PyTorch finds no GPU")
+    return TorchStack(WeightsFile(pretrained), tensors, layers, device)
 
 
 def _pack(pretrained: Pretrained, tensors: Tensors, layers: int) -> Arrays:

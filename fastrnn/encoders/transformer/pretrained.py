@@ -247,6 +247,10 @@ class WeightsFile:
             self._norm("embeddings.LayerNorm"),
         )
 
+    def norms(self, index: int) -> Floats:
+        """Read one layer's gains and biases of NORMS, of shape (2, 2, width)."""
+        return np.stack([self._norm(f"encoder.layer.{index}.{name}") for name in NORMS])
+
     def layer(self, index: int) -> LayerWeights:
         """Read one layer."""
         prefix, weights, biases = f"encoder.layer.{index}", {}, {}
@@ -259,5 +263,4 @@ class WeightsFile:
         width = self.pretrained.width
         for x in (weights["qkv"], biases["qkv"]):
             x[..., :width] *= (width // self.pretrained.heads) ** -0.5
-        norms = np.stack([self._norm(f"{prefix}.{name}") for name in NORMS])
-        return LayerWeights(weights, biases, norms)
+        return LayerWeights(weights, biases, self.norms(index))
