@@ -10,13 +10,14 @@ import numpy as np
 
 from fastrnn.base.arrays import Floats, Gradient, Ints, Shapes, Tensors
 from fastrnn.encoders._bilstm import CompiledBiLstm
+from fastrnn.encoders.interface import Words
 from fastrnn.encoders.lexical import (
     BackwardToVectors,
     LexicalEncoder,
     LexicalNetwork,
     apply_dropout,
 )
-from fastrnn.nn import _lstm, _operations
+from fastrnn.nn import _lstm, _operations, sparsity
 from fastrnn.nn.dense import Dense, dense_shapes
 from fastrnn.nn.packing import pack_layer, pack_matrix
 from fastrnn.nn.workspace import Workspace
@@ -39,6 +40,26 @@ class BiLstm(LexicalEncoder):
             shapes |= dense_shapes(f"lstm.{layer}", inputs, 6 * width)
             shapes |= {f"lstm.{layer}.{direction}": (width, 3 * width) for direction in DIRECTIONS}
         return shapes | dense_shapes("leaf", 2 * width, self.settings.leaf_units)
+
+    def initialize(self, sample: Words) -> None:
+        """Thin the matrices out. The first layer's input is cached by word, so it stays dense."""
+        s, tensors, masks = self.settings, self.model.tensors, {}
+        for layer in range(s.layers):
+            for name in (f"lstm.{layer}.{direction}" for direction in DIRECTIONS):
+                masks[name] = sparsity.band(tensors[name].shape, s.recurrent_density)
+            if layer:
+                name = f"lstm.{layer}"
+                masks[name] = sparsity.scattered(tensors[name].shape, s.input_density, layer)
+        for name, mask in masks.items():
+            tensors[name] *= mask / np.sqrt(mask.mean())
+
+    def masks(self) -> Tensors:
+        return {
+            name: mask
+            for name, x in self.model.tensors.items()
+            if name.startswith("lstm.") and x.ndim == 2
+            if (mask := sparsity.mask_of(x)) is not None
+        }
 
     def network(self, tensors: Tensors, precision: str) -> BiLstmNetwork:
         return BiLstmNetwork(tensors, self.settings.layers, precision)

@@ -41,6 +41,8 @@ class EncoderSettings:
     buckets: int = setting(16384, "rows for hashed affixes and shapes; 0 for none", 0, 1 << 20)
     layers: int = setting(3, "BiLSTM layers", 1, 8)
     lstm_width: int = setting(160, "width of each direction of the BiLSTM", 1, 1024)
+    input_density: float = setting(1.0, "share of the upper BiLSTM layers' input weights to keep")
+    recurrent_density: float = setting(1.0, "share of the BiLSTM's recurrent weights to keep")
     transformer_layers: int = setting(
         0, "use only this many of a transformer's layers, from the lowest; 0 for all", 0, 128
     )
@@ -136,6 +138,10 @@ class Encoder(ABC):
 
     def initialize(self, sample: Words) -> None:  # noqa: B027  (random weights suit most encoders)
         """Adjust a new model's random tensors in place, given a sample of its training text."""
+
+    def masks(self) -> Tensors:
+        """For each sparse matrix, 0 for a weight that training must leave at zero, or else 1."""
+        return {}
 
     def training(self, precision: str) -> AbstractContextManager[object]:
         """Prepare for backward passes, and return the context in which they must run."""

@@ -32,7 +32,20 @@ typedef struct {
     float *scales;
     int32_t *offsets; /* where the sums start, which undoes BYTE_ZERO */
     weight_t *weights;
+    /* A list for each strip of FIXED_LANES columns: how many runs have a weight that is not zero,
+       and the first input of each. A product passes over the others. */
+    uint16_t *runs;
 } Int8Layout;
+
+INLINE uint16_t *runs_of(const Int8Layout *w, int column) {
+    return w->runs + (size_t)column / FIXED_LANES * (1 + w->depth / RUN);
+}
+
+/* Loops over the runs that the columns from `column` on read. `at` is a run's first input. */
+#define OVER_RUNS                                        \
+    const uint16_t *run = runs_of(w, column);            \
+    const uint16_t *const last_run = run + *run;         \
+    for (ptrdiff_t at; run != last_run && (at = *++run, 1);)
 
 /* Each tiles.h defines these:
 
@@ -52,15 +65,18 @@ typedef struct {
 #endif
 
 INLINE Int8Layout int8_layout(const Packed *packed) {
-    int columns = round_up(packed->outputs, FIXED_LANES);
+    const int columns = round_up(packed->outputs, FIXED_LANES), depth = round_up(packed->inputs, RUN);
     float *scales = packed->data;
-    Int8Layout layout = {round_up(packed->inputs, RUN), scales, (int32_t *)(scales + columns),
-                         (weight_t *)(scales + 2 * columns)};
+    weight_t *weights = (weight_t *)(scales + 2 * columns);
+    Int8Layout layout = {depth, scales, (int32_t *)(scales + columns), weights,
+                         (uint16_t *)(weights + (size_t)columns * depth)};
     return layout;
 }
 
 static size_t int8_bytes(int inputs, int outputs) {
-    return round_up(outputs, FIXED_LANES) * (8 + round_up(inputs, RUN) * sizeof(weight_t));
+    const int columns = round_up(outputs, FIXED_LANES), depth = round_up(inputs, RUN);
+    const int run_bytes = columns / FIXED_LANES * (1 + depth / RUN) * sizeof(uint16_t);
+    return columns * (8 + depth * sizeof(weight_t)) + round_up(run_bytes, 64);
 }
 
 /* Stores four inputs' weights for a vector of columns. A column's four lie side by side. */
@@ -107,6 +123,25 @@ INLINE void pack_panel(const Int8Layout *to, int column, const float *weights) {
     }
 }
 
+static int is_zero(const float *w, int inputs, int outputs, ptrdiff_t k_stride, ptrdiff_t n_stride) {
+    for (int k = 0; k < inputs; k++)
+        for (int n = 0; n < outputs; n++)
+            if (w[k * k_stride + n * n_stride] != 0) return 0;
+    return 1;
+}
+
+static void list_runs(const Packed *packed, const float *w, ptrdiff_t k_stride, ptrdiff_t n_stride) {
+    const Int8Layout to = int8_layout(packed);
+    for (int column = 0; column < packed->outputs; column += FIXED_LANES) {
+        uint16_t *runs = runs_of(&to, column);
+        runs[0] = 0;
+        for (int k = 0; k < packed->inputs; k += RUN)
+            if (!is_zero(w + k * k_stride + column * n_stride, smaller(RUN, packed->inputs - k),
+                         smaller(FIXED_LANES, packed->outputs - column), k_stride, n_stride))
+                runs[++runs[0]] = (uint16_t)k;
+    }
+}
+
 static int int8_pack(Packed *packed, const float *w, ptrdiff_t k_stride, ptrdiff_t n_stride) {
     const Int8Layout to = int8_layout(packed);
     float *weights = calloc(to.depth, PANEL * sizeof(float));
@@ -124,6 +159,7 @@ static int int8_pack(Packed *packed, const float *w, ptrdiff_t k_stride, ptrdiff
         pack_panel(&to, column, weights);
     }
     free(weights);
+    list_runs(packed, w, k_stride, n_stride);
     return 0;
 }
 
@@ -229,10 +265,15 @@ INLINE void multiply(const int ending, const Packed *packed, const Job *job) {
     const Int8Layout w = int8_layout(packed);
     const int wide = TILE_VECTORS * LANES;
     const int outputs = round_up(packed->outputs, ending == TO_FIXED ? FIXED_LANES : 1);
-    int column = 0;
-    for (; column + wide <= outputs; column += wide)
-        tiles(ending, TILE_VECTORS, &w, job, column, wide);
-    for (; column < outputs; column += PANEL) tiles(ending, 2, &w, job, column, outputs - column);
+    for (int column = 0; column < outputs;)
+        /* A tile that is wider than a strip takes the runs of its first, so that must have all. */
+        if (column + wide <= outputs && (wide <= FIXED_LANES || *runs_of(&w, column) == w.depth / RUN)) {
+            tiles(ending, TILE_VECTORS, &w, job, column, wide);
+            column += wide;
+        } else {
+            tiles(ending, 2, &w, job, column, outputs - column);
+            column += PANEL;
+        }
 }
 
 static void product_to_floats(const Packed *packed, const ByteProduct *product) {

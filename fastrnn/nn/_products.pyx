@@ -236,19 +236,36 @@ cdef class Matrix:
         return out
 
 
+cdef void transpose(
+    const float *x, ptrdiff_t stride, int rows, int inputs, float *columns
+) noexcept nogil:
+    """Write each column of x as a row of OUTER_ROWS floats, from four rows of x at a time."""
+    cdef const float *source
+    cdef float *target
+    cdef int row, i
+    for row in range(0, rows - 3, 4):
+        source, target = x + row * stride, columns + row
+        for i in range(inputs):
+            target[0], target[1], target[2], target[3] = (
+                source[i], source[stride + i], source[2 * stride + i], source[3 * stride + i]
+            )
+            target += OUTER_ROWS
+    for row in range(rows - rows % 4, rows):
+        for i in range(inputs):
+            columns[i * OUTER_ROWS + row] = x[row * stride + i]
+
+
 cdef int add_int8_outer(const float[:, :] x, const float[:, :] d_y, float[:, :] out) except -1:
     """Some rows at a time, d_y is packed as a matrix, which multiplies the columns of x."""
-    cdef Py_ssize_t inputs = x.shape[1], stride = row_stride(out), first, count, start, row, i
+    cdef Py_ssize_t inputs = x.shape[1], stride = row_stride(out), x_stride = row_stride(x)
+    cdef Py_ssize_t first, count
     cdef float[:, ::1] columns = np.empty((inputs, OUTER_ROWS), np.float32)
     cdef Matrix matrix
     for first in range(0, x.shape[0], OUTER_ROWS):
         count = min(x.shape[0] - first, OUTER_ROWS)
         matrix = Matrix(d_y[first:first + count], None, "int8")
         with nogil:
-            for start in range(0, count, 16):  # so that both sides stay in the cache
-                for i in range(inputs):
-                    for row in range(start, min(start + 16, count)):
-                        columns[i, row] = x[first + row, i]
+            transpose(&x[first, 0], x_stride, count, inputs, &columns[0, 0])
             matrix.apply(&columns[0, 0], OUTER_ROWS, inputs, &out[0, 0], stride, True)
     return 0
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fastrnn.base.arrays import Gradient, Ints
+from fastrnn.base.arrays import Gradient, Ints, Tensors
 from fastrnn.base.settings import SettingError, changed, setting
 from fastrnn.base.threads import ordered_map
 from fastrnn.forest.forest import Forest
@@ -86,6 +86,10 @@ class Learner(ABC):
 
     def __init__(self, job: Job) -> None:
         self.job = job
+
+    def masks(self) -> Tensors:
+        """For each sparse matrix, 0 for a weight that must stay at zero, or else 1."""
+        return {}
 
     def running(self) -> AbstractContextManager[object]:
         """The context in which the steps run."""

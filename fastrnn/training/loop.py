@@ -77,7 +77,7 @@ class Run:
     ) -> None:
         self.learner, self.job, self.plan, self.progress = learner, learner.job, plan, progress
         self.schedule: Schedule = self.job.settings[Schedule]
-        optimizer = Optimizer(learner.model.tensors, self.schedule)
+        optimizer = Optimizer(learner.model.tensors, self.schedule, learner.masks())
         source = learner.model.source
         self.state = resumed.restore(optimizer, source) if resumed else State(optimizer)
         self.saved_at, self.saving_seconds = time.perf_counter(), 0.0

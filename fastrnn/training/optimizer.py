@@ -81,10 +81,13 @@ def _matrix(x: Floats) -> Floats:
 
 
 class Optimizer:
-    """Changes `weights` in place. `state` is all that a checkpoint needs besides `steps`."""
+    """Changes `weights` in place. `state` is all that a checkpoint needs besides `steps`.
 
-    def __init__(self, weights: Tensors, schedule: Schedule) -> None:
-        self.weights, self.schedule = weights, schedule
+    A weight stays at zero where its matrix's mask is 0.
+    """
+
+    def __init__(self, weights: Tensors, schedule: Schedule, masks: Tensors | None = None) -> None:
+        self.weights, self.schedule, self.masks = weights, schedule, masks or {}
         self.state: Tensors = {}
         self.steps = 0
         self._moved: set[str] = set()  # the tensors that have had a gradient
@@ -112,6 +115,8 @@ class Optimizer:
             gradient, *others = (_matrix(np.asarray(part)) for part in parts)
             for other in others:
                 gradient += other
+            if name in self.masks:
+                gradient *= self.masks[name]
             if s.clip and (norm := float(np.linalg.norm(gradient))) > s.clip:
                 gradient *= s.clip / norm
             keep -= rate * weight_decay * (len(weights) > 1)
@@ -160,6 +165,8 @@ class Optimizer:
                 for name in share:
                     parts = [g[name] for g in gradients if name in g]
                     self._update(name, parts, rate, weight_decay, tokens)
+                    if name in self.masks:
+                        self.weights[name] *= self.masks[name]
 
         list(pool.map(update, [names[i :: len(gradients)] for i in range(len(gradients))]))
 

@@ -72,6 +72,23 @@ def test_products_of_bytes(isa, rows, inputs, outputs):
     np.testing.assert_allclose(found, 0.01 * x @ weights + bias, rtol=1e-5, atol=1e-4)
 
 
+@pytest.mark.parametrize(("rows", "inputs", "outputs"), SHAPES)
+@pytest.mark.parametrize("share", [0, 0.4, 0.9])
+def test_products_with_blocks_of_zeros(isa, rows, inputs, outputs, share):
+    rng = np.random.default_rng(0)
+    x, bias = rng.integers(-128, 128, (rows, inputs)), normal(outputs)
+    blocks = rng.random((inputs, outputs)) < share
+    kept = blocks[np.arange(inputs) // 16][:, np.arange(outputs) // 32]
+    kept[-1, -1] = True  # One weight is enough to keep its block.
+    weights = normal(inputs, outputs) * kept
+    scales = int8_scales(weights).clip(1e-20)
+    for layout in (weights, np.asfortranarray(weights)):
+        found = Matrix(layout, bias, "int8").of_bytes(in_bytes(x), 1)
+        assert np.all(
+            np.abs(found - bias - x @ np.rint(weights / scales) * scales) < 3 * scales + 1e-3
+        )
+
+
 def test_int8_rounds_to_the_nearest(isa):
     x, weights = normal(40, 70), normal(70, 50)
     assert np.median(np.abs(Matrix(weights, None, "int8")(x) - int8_twin(x, weights))) < 1e-5

@@ -51,6 +51,21 @@ def test_it_learns_and_returns_the_best_pass(sample, tmp_path):
     assert f1(parser, sample[:30]) == max(record["dev_f1"] for record in log) > 75
 
 
+@pytest.mark.parametrize("optimizer", ["adam", "muon"])
+def test_a_sparse_model_learns_and_stays_sparse(sample, optimizer):
+    settings = {"layers": 2, "lstm_width": 64, "input_density": 0.25, "recurrent_density": 0.5}
+    parser = train(sample[:60], settings | {"optimizer": optimizer}, dev=sample[:60], passes=30)
+    assert f1(parser, sample[:60]) > 70
+    tuned = fastrnn.train(sample[60:], dev=sample[60:], start=parser, passes=1, threads=1)
+    assert tensors_of(tuned) != tensors_of(parser)
+    for tensors in (parser._pipeline.model.tensors, tuned._pipeline.model.tensors):
+        assert (tensors["lstm.0"] != 0).mean() > 0.99
+        assert ((tensors["lstm.1"] != 0).sum(axis=0) == 32).all()
+        assert ((tensors["lstm.1"] != 0).sum(axis=1) >= 64).all()
+        own_block = np.arange(64)[:, None] // 32 == np.arange(192) % 64 // 32
+        assert np.array_equal(tensors["lstm.1.backward"] != 0, own_block)
+
+
 def test_the_paper_recipe_learns(sample):
     assert (
         f1(

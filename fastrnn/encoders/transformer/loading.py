@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from fastrnn.encoders.transformer.torch_layers import TorchStack
 
 # Change this whenever the packed arrays, or the kernels' layout of an int8 matrix, change.
-PACKING_VERSION = 1
+PACKING_VERSION = 2
 _ARRAYS = (*MATRICES, *(f"{name}.bias" for name in MATRICES), "norms", *Embeddings._fields)
 
 

@@ -19,8 +19,8 @@ INLINE void store_four(uint8_t *to, const float *x, vec inverse) {
 }
 
 /* The weights of vector v of a tile, from input k of a run on. */
-#define WEIGHTS(v, k) (panel + (v) / 2 * PANEL * depth + (k) * PANEL + (v) % 2 * ABREAST * LANES)
-#define OVER_RUNS for (ptrdiff_t at = 0; at < depth; at += RUN, panel += RUN * PANEL)
+#define WEIGHTS(v, k) \
+    (panel + (v) / 2 * PANEL * depth + (at + (k)) * PANEL + (v) % 2 * ABREAST * LANES)
 #define OVER_ROWS UNROLL for (int r = 0; r < rows; r++)
 
 #ifdef SMMLA

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 
 import numpy as np
 
-from fastrnn.base.arrays import Gradient
+from fastrnn.base.arrays import Gradient, Tensors
 from fastrnn.chart.model import ChartModel
 from fastrnn.chart.network import Network
 from fastrnn.modelfile import Model
@@ -44,6 +44,9 @@ class ChartLearner(Learner):
         if job.teacher is not None:
             share = job.settings[Distillation].teacher_share
             self.teacher = Teacher(ChartModel(job.teacher), examples, share)
+
+    def masks(self) -> Tensors:
+        return self.checked.encoder.masks()
 
     def running(self) -> AbstractContextManager[object]:
         return self.checked.encoder.training(self.job.settings[Schedule].precision)
