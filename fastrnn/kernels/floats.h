@@ -123,43 +123,65 @@ static float softplus_gain(const float *x, const float *shift, int n) {
     return vsum(sum);
 }
 
-static void span_scores(const float *keys, int size, float *scores, int n) {
-    memset(scores, 0, (size_t)n * n * sizeof(float));
-    for (int start = 0; start < n; start++)
-        for (int end = start + 2; end <= n; end++)
-            scores[(end - start - 1) * n + start] =
-                dot(keys + 2 * size * start, keys + 2 * size * end + size, size);
+/* The scores of the spans from one start to several ends, whose sums are independent. */
+INLINE void score_ends(const int ends, const float *keys, int size, float *scores, int n, int start,
+                       int end) {
+    const float *opening = keys + 2 * size * start, *closing = keys + 2 * size * end + size;
+    vec sums[4] = {vset(0), vset(0), vset(0), vset(0)};
+    EACH(size, UNROLL for (int e = 0; e < ends; e++)
+                   sums[e] = vfma(LOAD(opening), LOAD(closing + 2 * size * e), sums[e]));
+    UNROLL for (int e = 0; e < ends; e++) scores[(end + e - start - 1) * n + start] = vsum(sums[e]);
 }
 
-/* The spans of one width lie side by side, so each lane works on a different start. */
-#define LEFT(chart) ((chart) + (split - 1) * n)
-#define RIGHT(chart) ((chart) + (width - split - 1) * n + split)
-#define CHILDREN vadd(LOAD(LEFT(inside)), LOAD(RIGHT(inside)))
-#define SPLITS for (int split = 1; split < width; split++)
+static void span_scores(const float *keys, int size, float *scores, int n) {
+    memset(scores, 0, (size_t)n * n * sizeof(float));
+    for (int start = 0; start < n; start++) {
+        int end = start + 2;
+        for (; end + 3 <= n; end += 4) score_ends(4, keys, size, scores, n, start, end);
+        for (; end <= n; end++) score_ends(1, keys, size, scores, n, start, end);
+    }
+}
 
-static float inside_outside(const float *scores, float *inside, float *marginals, int n) {
-    memset(inside, 0, n * sizeof(float));
+/* The spans of one width lie side by side, so each lane works on a different start. Partial vectors
+   are slow, so children are read and written `lanes` at a time, and the spare lanes add zeros. */
+#define LEFT(chart) ((chart) + (split - 1) * n + i)
+#define RIGHT(chart) ((chart) + (width - split - 1) * n + split + i)
+#define CHILDREN vadd(vload(LEFT(inside), lanes), vload(RIGHT(inside), lanes))
+#define SPLITS for (int split = 1; split < width; split++)
+#define ADD(p, x) vstore(p, vadd(vload(p, lanes), x), lanes)
+
+INLINE void fill_charts(const int has_room, const float *scores, float *inside, float *marginals,
+                        int n) {
     for (int width = 2; width <= n; width++) {
         const int row = (width - 1) * n;
-        EACH(n - width + 1, vec top = vset(-1e30f), sum = vset(0);
+        EACH(n - width + 1, const int lanes = has_room ? LANES : m;
+             vec top = vset(-1e30f), sum = vset(0);
              SPLITS top = vmax(CHILDREN, top);
              SPLITS sum = vadd(sum, vexp(vsub(CHILDREN, top)));
              STORE(inside + row, vadd(vadd(top, vlog(sum)), LOAD(scores + row))));
     }
-    memset(marginals, 0, (size_t)n * n * sizeof(float));
-    marginals[(n - 1) * n] = 1;
     for (int width = n; width > 1; width--) {
         const int row = (width - 1) * n;
-        EACH(n - width + 1, vec mass = LOAD(marginals + row);
+        EACH(n - width + 1, const int lanes = has_room ? LANES : m;
+             vec mass = LOAD(marginals + row);
              if (vlargest(mass) > 1e-7f) {
                  vec total = vsub(LOAD(inside + row), LOAD(scores + row));
-                 mass = vmax(mass, vset(1e-12f));
+                 mass = vfirst(vmax(mass, vset(1e-12f)), m, vset(0));
                  SPLITS {
                      vec share = vmul(mass, vexp(vmin(vsub(CHILDREN, total), vset(0))));
-                     STORE(LEFT(marginals), vadd(LOAD(LEFT(marginals)), share));
-                     STORE(RIGHT(marginals), vadd(LOAD(RIGHT(marginals)), share));
+                     ADD(LEFT(marginals), share);
+                     ADD(RIGHT(marginals), share);
                  }
              });
     }
+}
+
+static float inside_outside(const float *scores, float *inside, float *marginals, int n) {
+    memset(inside, 0, (size_t)n * n * sizeof(float));
+    memset(marginals, 0, (size_t)n * n * sizeof(float));
+    marginals[(n - 1) * n] = 1;
+    /* A child is never in the last row, so that is room for a whole vector. */
+    if (n >= LANES) fill_charts(1, scores, inside, marginals, n);
+    else fill_charts(0, scores, inside, marginals, n);
     return inside[(n - 1) * n];
 }

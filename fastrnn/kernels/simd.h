@@ -78,7 +78,7 @@ INLINE vec vexp(vec x) {
     vec r = vfma(power, vset(-0.69314718f), x);
     vec y = vfma(vfma(r, vset(1.0f / 120), vset(1.0f / 24)), r, vset(1.0f / 6));
     y = vfma(vfma(vfma(y, r, vset(0.5f)), r, vset(1)), r, vset(1));
-    return vmul(y, vto_bits(vmul(vadd(power, vset(127)), vset(8388608.0f))));
+    return vmul(y, vto_bits(vfma(power, vset(8388608.0f), vset(127 * 8388608.0f))));
 }
 
 /* log of a positive x: its power of two, then the artanh series of what remains. */
