@@ -14,15 +14,11 @@ validation:
 nav:
   - Home: index.md
   - Tutorial: tutorial.md
-  - Reading:
+  - Commands:
       - input.md
-      - documents.md
-      - text.md
-  - Analysing:
       - parsing.md
       - search.md
       - complexity.md
-      - grammar.md
   - Python:
       - api.md
       - integrations.md

@@ -1,4 +1,4 @@
-"""The manual's examples run, and its tables of settings are the code's."""
+"""The manual's examples run, and its settings are the code's."""
 
 import re
 import subprocess
@@ -58,14 +58,8 @@ def test_every_setting_is_documented(recipe):
     assert [name for name in RECIPES[recipe].names() if f"`{name}`" not in manual] == []
 
 
-def test_the_table_of_settings_has_the_defaults():
-    page, recipes = (
-        (ROOT / "docs" / "training.md").read_text("utf-8"),
-        [RECIPES["default"], RECIPES["paper"]],
-    )
-    for default, paper in zip(*(recipe.settings for recipe in recipes), strict=True):
-        for name in {field.name for field in fields(default)} - recipes[0].derived:
-            assert (
-                f"| `{name}` | {getattr(default, name)} | {getattr(paper, name)} |".lower()
-                in page.lower()
-            )
+def test_the_manual_has_the_defaults():
+    page, recipe = (ROOT / "docs" / "training.md").read_text("utf-8"), RECIPES["default"]
+    for group in recipe.settings:
+        for name in {field.name for field in fields(group)} - recipe.derived:
+            assert f"`{name}` ({getattr(group, name)})".lower() in page.lower()
