@@ -137,6 +137,15 @@ def test_pdf_loses_nothing_but_page_numbers(pages, wanted):
 SCAN = "q 612 0 0 792 0 0 cm /I Do Q "
 
 
+@pytest.mark.parametrize(
+    "note",
+    ["/F 7 Tf 4 Ts (12) Tj /F 10 Tf 0 Ts", "4 Ts /F 7 Tf (12) Tj 0 Ts /F 10 Tf"],
+)
+def test_pdf_note_marks_that_are_set_by_the_text_rise(note):
+    page = f"BT /F 10 Tf 72 700 Td (It closed in May.) Tj {note} ( It opened in June.) Tj ET"
+    assert read(pdf_file(page), "pdf") == ["It closed in May.¹² It opened in June."]
+
+
 def test_pdf_that_opens_without_a_password_or_is_partly_scanned():
     assert read(pdf_file(text_at(700, "Open."), password=""), "pdf") == ["Open."]
     with pytest.warns(UserWarning, match=r"a\.pdf: .* need OCR: 2$"):

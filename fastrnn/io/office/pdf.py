@@ -129,6 +129,8 @@ def _forms(owner: Any, seen: set[int]) -> Iterator[tuple[str, Any]]:
 def _read_page(source: Any, form_sizes: dict[str, int], allowance: Allowance) -> tuple[Page, bool]:
     """The text of a page, and whether a picture covers most of it."""
     box, fragments, areas = source.mediabox, [], [0.0]
+    # pypdf ignores the text rise. These are its values in each saved state, and in the latest text.
+    rises, shown_rise = [0.0], 0.0
 
     def on_text(text: str, cm: list[float], tm: list[float], font: object, size: float) -> None:
         # `tm` maps text to the user's coordinates, and `cm` maps those to the page.
@@ -138,10 +140,20 @@ def _read_page(source: Any, form_sizes: dict[str, int], allowance: Allowance) ->
         direction = complex(tm[0] * cm[0] + tm[1] * cm[2], tm[0] * cm[1] + tm[1] * cm[3]) or 1
         place = complex(x, y - float(box.bottom)) * abs(direction) / direction
         if text:
-            fragments.append(Fragment(text, place.real, place.imag, abs(size) * scale or 1.0))
+            y = place.imag + shown_rise * scale
+            fragments.append(Fragment(text, place.real, y, abs(size) * scale or 1.0))
 
     def on_operation(operator: bytes, operands: Any, cm: list[float], tm: list[float]) -> None:
-        if operator == b"Do" and operands and operands[0] in form_sizes:
+        nonlocal shown_rise
+        if operator in (b"Tj", b"TJ", b"'", b'"'):
+            shown_rise = rises[-1]
+        elif operator == b"Ts" and operands:
+            rises[-1] = float(operands[0])
+        elif operator == b"q":
+            rises.append(rises[-1])
+        elif operator == b"Q" and len(rises) > 1:
+            rises.pop()
+        elif operator == b"Do" and operands and operands[0] in form_sizes:
             allowance.spend(form_sizes[operands[0]])
         elif operator in (b"Do", b"INLINE IMAGE"):
             areas.append(abs(cm[0] * cm[3] - cm[1] * cm[2]))
