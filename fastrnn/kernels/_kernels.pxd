@@ -87,7 +87,7 @@ cdef extern from "kernels.h" nogil:
             float *, const float *, const float *, const float *, float, int
         ) noexcept nogil
         void (*attend)(
-            const float *, const float *, const float *, ptrdiff_t, int, float *, float *, int
+            const float *, const float *, const float *, int, float *, float *, int
         ) noexcept nogil
 
     ctypedef struct Outer:

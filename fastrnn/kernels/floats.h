@@ -6,6 +6,24 @@ static float dot(const float *a, const float *b, int n) {
     return vsum(sum);
 }
 
+INLINE void some_dots(const int count, const float *a, const float *rows, ptrdiff_t stride, int n,
+                      float *out, ptrdiff_t out_stride) {
+    vec sums[4] = {vset(0), vset(0), vset(0), vset(0)};
+    EACH(n, UNROLL for (int r = 0; r < count; r++)
+                sums[r] = vfma(LOAD(a), LOAD(rows + r * stride), sums[r]));
+    UNROLL for (int r = 0; r < count; r++) out[r * out_stride] = vsum(sums[r]);
+}
+
+/* The dot product of `a` with each of some rows. Four sums at a time do not wait for each other. */
+INLINE void dots(const float *a, const float *rows, ptrdiff_t stride, int count, int n, float *out,
+                 ptrdiff_t out_stride) {
+    int r = 0;
+    for (; r + 4 <= count; r += 4)
+        some_dots(4, a, rows + r * stride, stride, n, out + r * out_stride, out_stride);
+    for (; r < count; r++)
+        some_dots(1, a, rows + r * stride, stride, n, out + r * out_stride, out_stride);
+}
+
 static void add_scaled(float *y, const float *x, float scale, int n) {
     EACH(n, STORE(y, vfma(LOAD(x), vset(scale), LOAD(y))));
 }
@@ -123,23 +141,11 @@ static float softplus_gain(const float *x, const float *shift, int n) {
     return vsum(sum);
 }
 
-/* The scores of the spans from one start to several ends, whose sums are independent. */
-INLINE void score_ends(const int ends, const float *keys, int size, float *scores, int n, int start,
-                       int end) {
-    const float *opening = keys + 2 * size * start, *closing = keys + 2 * size * end + size;
-    vec sums[4] = {vset(0), vset(0), vset(0), vset(0)};
-    EACH(size, UNROLL for (int e = 0; e < ends; e++)
-                   sums[e] = vfma(LOAD(opening), LOAD(closing + 2 * size * e), sums[e]));
-    UNROLL for (int e = 0; e < ends; e++) scores[(end + e - start - 1) * n + start] = vsum(sums[e]);
-}
-
 static void span_scores(const float *keys, int size, float *scores, int n) {
     memset(scores, 0, (size_t)n * n * sizeof(float));
-    for (int start = 0; start < n; start++) {
-        int end = start + 2;
-        for (; end + 3 <= n; end += 4) score_ends(4, keys, size, scores, n, start, end);
-        for (; end <= n; end++) score_ends(1, keys, size, scores, n, start, end);
-    }
+    for (int start = 0; start + 2 <= n; start++)
+        dots(keys + 2 * size * start, keys + 2 * size * (start + 2) + size, 2 * size, n - start - 1,
+             size, scores + n + start, n);
 }
 
 /* The spans of one width lie side by side, so each lane works on a different start. Partial vectors

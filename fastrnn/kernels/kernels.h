@@ -157,10 +157,10 @@ typedef struct {
     /* x becomes the layer normalization of x + addend. */
     void (*add_and_normalize)(float *x, const float *addend, const float *gain, const float *bias,
                               float epsilon, int n);
-    /* One head's attention for one query, over `count` keys and values that lie `stride` floats
-       apart. `weights` is room for `count` floats. */
-    void (*attend)(const float *query, const float *keys, const float *values, ptrdiff_t stride,
-                   int count, float *weights, float *out, int n);
+    /* One head's attention for one query. `keys` and `values` are (count x n), and `weights` is
+       room for `count` floats. */
+    void (*attend)(const float *query, const float *keys, const float *values, int count,
+                   float *weights, float *out, int n);
 } Kernels;
 
 /* The index-th table that this CPU can run, fastest first; NULL past the last. */

@@ -18,12 +18,24 @@ static void add_and_normalize(float *x, const float *addend, const float *gain, 
     EACH(n, STORE(x, vfma(vmul(vsub(LOAD(x), mean), scale), LOAD(gain), LOAD(bias))));
 }
 
-static void attend(const float *query, const float *keys, const float *values, ptrdiff_t stride,
-                   int count, float *weights, float *out, int n) {
-    for (int key = 0; key < count; key++) weights[key] = dot(query, keys + key * stride, n);
+/* The weighted sum of the values, for some vectors of their columns. Each has m lanes. */
+INLINE void mix(const int vectors, const int m, const float *values, const float *weights, int count,
+                float *out, int n) {
+    vec sums[8];
+    UNROLL for (int v = 0; v < vectors; v++) sums[v] = vset(0);
+    for (int key = 0; key < count; key++)
+        UNROLL for (int v = 0; v < vectors; v++)
+            sums[v] = vfma(vload(values + key * n + v * LANES, m), vset(weights[key]), sums[v]);
+    UNROLL for (int v = 0; v < vectors; v++) vstore(out + v * LANES, sums[v], m);
+}
+
+static void attend(const float *query, const float *keys, const float *values, int count,
+                   float *weights, float *out, int n) {
+    const int vectors = smaller(8, 64 / LANES); /* Most heads have 64 units. */
+    dots(query, keys, n, count, n, weights, 1);
     softmax(weights, count);
-    EACH(n, vec sum = vset(0);
-         for (int key = 0; key < count; key++)
-             sum = vfma(LOAD(values + key * stride), vset(weights[key]), sum);
-         STORE(out, sum));
+    int i = 0;
+    for (; i + vectors * LANES <= n; i += vectors * LANES)
+        mix(vectors, LANES, values + i, weights, count, out + i, n);
+    for (; i < n; i += LANES) mix(1, smaller(LANES, n - i), values + i, weights, count, out + i, n);
 }

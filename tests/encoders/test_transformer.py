@@ -59,7 +59,7 @@ def forget(tmp_path):
     shutil.rmtree(tmp_path / "cache", ignore_errors=True)
 
 
-@pytest.mark.parametrize("width", [1, 7, 16, 45])
+@pytest.mark.parametrize("width", [1, 7, 16, 45, 64, 83])
 def test_the_kernels_equal_their_twins(isa, width):
     rng = np.random.default_rng(width)
     x, addend = rng.normal(0, 4, (2, 5, width)).astype("f")

@@ -59,17 +59,23 @@ def attend(const float[:, ::1] qkv, const int[::1] bounds, int heads, float[:, :
     require(sequences >= 0 and bounds[0] == 0 and bounds[sequences] == out.shape[0])
     for s in range(sequences):
         require(bounds[s] <= bounds[s + 1])
-    cdef int size = width // heads
+    cdef int size = width // heads, count
+    cdef size_t size_bytes = size * sizeof(float)
     cdef float[::1] weights = np.empty(out.shape[0], np.float32)
+    # The rows of `qkv` lie so far apart that they would compete for the same lines of the cache.
+    cdef float[:, ::1] keys = np.empty((out.shape[0], size), np.float32)
+    cdef float[:, ::1] values = np.empty((out.shape[0], size), np.float32)
     with nogil:
         for s in range(sequences):
-            first = bounds[s]
+            first, count = bounds[s], bounds[s + 1] - bounds[s]
             for head in range(heads):
-                for row in range(first, bounds[s + 1]):
+                for row in range(count):
+                    memcpy(&keys[row, 0], &qkv[first + row, width + head * size], size_bytes)
+                    memcpy(&values[row, 0], &qkv[first + row, 2 * width + head * size], size_bytes)
+                for row in range(first, first + count):
                     k.attend(
-                        &qkv[row, head * size], &qkv[first, width + head * size],
-                        &qkv[first, 2 * width + head * size], 3 * width, bounds[s + 1] - first,
-                        &weights[0], &out[row, head * size], size,
+                        &qkv[row, head * size], &keys[0, 0], &values[0, 0], count, &weights[0],
+                        &out[row, head * size], size,
                     )
 
 
