@@ -29,9 +29,9 @@ TRAIN = $(FASTRNN) train --output $@.part --resume --threads $(THREADS) --patien
 	--set anneal=true --set decay=0
 FINISH = mv $@.part $@ && rm $@.part.checkpoint
 
-TRANSFORMER := --encoder $(ENCODER) --passes 1 --set chain_count=20 --set paired_marks=true \
-	--set run_ons=0.025 --set typos=0.004 --set drop_apostrophes=0.06 --set drop_stops=0.04 \
-	--set headlines=0.04 --set recase=0.03 --set hints=0.03
+TEACHING := $(patsubst %,$(GOLD)/%-train.mrg,masc masc craft) --dev $(GOLD)/masc-dev.mrg \
+	--set chain_count=20 --set run_ons=0.025 --set typos=0.004 --set drop_apostrophes=0.06 \
+	--set drop_stops=0.04 --set headlines=0.04 --set recase=0.03 --set hints=0.03
 STUDENT := --set optimizer=muon --set table_rate=2 --set precision=int8 --set batch_tokens=12288 \
 	--set weight_decay=0.05 --set average=0 --set compact=true --set hints=0.15 --set swaps=0.15 \
 	--set drop_stops=0.06 --set headlines=0.1 --set run_ons=0.05 --set drop_apostrophes=0.1 \
@@ -60,9 +60,13 @@ $(WORK)/gold.mrg: | $(WORK)/held-out.txt
 	cat $(GOLD)/masc-train.mrg $(GOLD)/craft-train.mrg > $@
 
 # The teacher. CRAFT is as large as MASC and of one narrow kind, so MASC counts twice.
-$(WORK)/en-transformer.parser.safetensors: | $(WORK)/held-out.txt
-	$(MALLOC) $(TRAIN) $(patsubst %,$(GOLD)/%-train.mrg,masc masc craft) \
-		--dev $(GOLD)/masc-dev.mrg $(TRANSFORMER)
+$(WORK)/en-transformer.draft.safetensors: | $(WORK)/held-out.txt
+	$(MALLOC) $(TRAIN) $(TEACHING) --encoder $(ENCODER) --passes 1 --set paired_marks=true
+	$(FINISH)
+
+$(WORK)/en-transformer.parser.safetensors: $(WORK)/en-transformer.draft.safetensors
+	$(MALLOC) $(TRAIN) $(TEACHING) --from $< --passes $(or $(PASSES),2) --set rate=0.0008 \
+		--set label_rate=2 --set warm_up=100 --set batch_tokens=1024
 	$(FINISH)
 
 $(WORK)/en-transformer.dependencies.safetensors: $(WORK)/en-transformer.parser.safetensors

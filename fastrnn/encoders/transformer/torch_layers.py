@@ -104,7 +104,7 @@ class TorchLayers:
         if dropout:
             generator = torch.Generator(self.device.name).manual_seed(seed)
             masks = x.new_empty(len(self.norms), 2, *x.shape)
-            masks.bernoulli_(1 - dropout, generator=generator).div_(1 - dropout)
+            masks.uniform_(generator=generator).ge_(dropout).div_(1 - dropout)
 
         def add_and_normalize(x: Tensor, output: Tensor, layer: int, sublayer: int) -> Tensor:
             x = x + output if masks is None else torch.addcmul(x, output, masks[layer, sublayer])
