@@ -4,7 +4,6 @@ import re
 
 # Control characters, but for those that are white space.
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f]")
-_ASCII_CONTROLS = bytes(code for code in range(128) if _CONTROL.match(chr(code)))
 _FORMULA = re.compile(r"[\t\r]|\s*[-=+@＝＋－＠]")
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?", re.ASCII)
 
@@ -12,13 +11,6 @@ _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?", re.ASCII)
 def printable(text: str) -> str:
     """Text with U+FFFD for each control character, such as the one that starts an escape code."""
     return _CONTROL.sub("\ufffd", text)
-
-
-def printable_bytes(text: bytes) -> bytes:
-    """As `printable`, for UTF-8, and quick where there is nothing to replace."""
-    if b"\xc2" not in text and len(text.translate(None, _ASCII_CONTROLS)) == len(text):
-        return text
-    return printable(text.decode()).encode()
 
 
 def csv_cell(text: str) -> str:

@@ -6,7 +6,7 @@ from libc.string cimport memset
 import numpy as np
 
 from fastrnn.chart._marks cimport find_pairs, keep_pairs_together
-from fastrnn.text._words cimport check_offsets, text_of
+from fastrnn.text._words cimport Text, check_offsets, text_of
 
 
 cdef enum:  # the rows of the array that holds four columns of a Forest
@@ -43,6 +43,7 @@ cdef class Results:
         cdef str text = tokens[0]
         cdef const int[:, ::1] offsets = tokens[1]
         cdef Py_ssize_t count = offsets.shape[0], s
+        cdef Text letters = text_of(text)
         self.sentence_bounds, self.segment_bounds, self.required = tokens[2], segments, required
         check_offsets(text, offsets)
         check_bounds(self.sentence_bounds, count)
@@ -56,11 +57,12 @@ cdef class Results:
         self.phrases = <Phrase *>self.phrase_buffer.reserve(count * sizeof(Phrase))
         if paired_marks and count:
             self.marks = <Mark *>self.mark_buffer.reserve(count * sizeof(Mark))
-            for s in range(self.sentence_bounds.shape[0] - 1):
-                find_pairs(
-                    text_of(text), &offsets[0, 0], self.sentence_bounds[s],
-                    self.sentence_bounds[s + 1], self.marks,
-                )
+            with nogil:
+                for s in range(self.sentence_bounds.shape[0] - 1):
+                    find_pairs(
+                        letters, &offsets[0, 0], self.sentence_bounds[s],
+                        self.sentence_bounds[s + 1], self.marks,
+                    )
 
     cdef Py_ssize_t first_required(self, int token) noexcept nogil:
         """How many of the required phrases start before this token."""
