@@ -1,23 +1,25 @@
-"""Billingsley and Curran (2012) on MASC: Table 1, Table 2 and the size of the scoring weights.
+"""Billingsley and Curran (2012) at their scale: Table 1, Table 2 and the size of the scorer.
 
-Two networks are trained on MASC train, for at most 500 passes: the `paper` recipe, and the same
-with the paper's own loss and optimizer. The first also gets an RBM and, as its control, a linear
-scorer that is refitted in the same way. A p-value compares a method's F1 with its baseline's, by
-10,000 stratified shuffles. A stopped run goes on from its checkpoints.
+For each of three seeds, the `paper` recipe is trained on MASC and CRAFT train, for at most 500
+passes, from the word vectors of a spaCy pipeline. It also gets an RBM and, as its control, a linear
+scorer that is refitted in the same way. One more network has the paper's own loss and optimizer.
+A cell has the mean F1, the mean gain over the baseline, the range of that gain, and the largest
+p-value, from 10,000 stratified shuffles. A stopped run goes on from its checkpoints.
 """
 
 from __future__ import annotations
 
 import argparse
 import json
-import time
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 from machine import DATA, FASTRNN, ROOT, introduce, run, table
 
 import fastrnn
+from fastrnn.base.atomic import replacing
 from fastrnn.chart.model import ChartModel
 from fastrnn.chart.network import Network, State, search
 from fastrnn.chart.nudging import nudged_leaves
@@ -55,44 +57,64 @@ METHODS = {
     "Beam 8": ("paper", {"beam": 8}, {}),
 }
 CONTROLS = {"RBM alone": "Refitted linear scorer", "Nudging": "Beam 2"}
-SHORT, FREQUENT, SENTENCES_AT_ONCE = 15, 20, 64
+CORPORA, SEEDS = ("masc", "craft"), (0, 1, 2)
+SHORT, FREQUENT, SENTENCES_AT_ONCE, VECTORS = 15, 20, 64, 150_000
 
 
-def trained(name: str, args: argparse.Namespace) -> Model:
+def write_vectors(pipeline: str, path: Path) -> None:
+    """Write a spaCy pipeline's word vectors as text, with the most frequent words first."""
+    import spacy
+
+    vocabulary = spacy.load(pipeline).vocab
+    with replacing(path) as file:
+        for key, row in islice(vocabulary.vectors.key2row.items(), VECTORS):
+            if len((word := vocabulary.strings[key]).split()) == 1:
+                values = " ".join(f"{x:.4g}" for x in vocabulary.vectors.data[row].tolist())
+                file.write(f"{word} {values}\n".encode())
+
+
+def trained(name: str, seed: int, args: argparse.Namespace) -> Model:
     """A model, trained if it is not there yet."""
-    final, log = args.work / f"{name}.safetensors", args.work / f"{name}.log"
+    final, log = args.work / f"{name}-{seed}.safetensors", args.work / f"{name}-{seed}.log"
     recipe, passes, settings = MODELS[name]
     if not final.exists():
         unfinished = final.with_suffix(".unfinished")
-        command = [*FASTRNN, "train", args.data / "train.mrg", "--dev", args.data / "dev.mrg"]
-        command += ["--recipe", recipe, "--passes", min(passes, args.passes), "--resume"]
-        command += ["--threads", args.threads, "--log", log, "--output", unfinished]
+        command = [*FASTRNN, "train", *(args.data / corpus / "train.mrg" for corpus in CORPORA)]
+        command += [f"--dev={args.data / corpus / 'dev.mrg'}" for corpus in CORPORA]
+        command += ["--recipe", recipe, "--passes", min(passes, args.passes), "--seed", seed]
+        command += ["--threads", args.threads, "--log", log, "--output", unfinished, "--resume"]
         command += [f"--set={pair}" for pair in settings.split()]
-        command += ["--from", args.work / "paper.safetensors"] if recipe == "rbm" else []
+        if recipe == "rbm":
+            command += ["--from", args.work / f"paper-{seed}.safetensors"]
+        else:
+            command += ["--vectors", args.work / "vectors.txt"]
         run([str(argument) for argument in command])
         unfinished.replace(final)
     records = [json.loads(line) for line in log.read_text().splitlines()]
     scores = " ".join(f"{record['dev_binarized_f1']:.2f}" for record in records)
-    print(f"\n{name}: binarized dev F1 after each pass: {scores}", flush=True)
+    print(f"\n{name}, seed {seed}: binarized dev F1 after each pass: {scores}", flush=True)
     return read_model(final)
 
 
-def gain(gold: Forest, a: Forest, b: Forest, **measure: object) -> str:
-    f1 = compare(gold, a, b, **measure).f1
-    return f"{f1.b:.2f}" + ("" if a is b else f" ({f1.difference:+.2f}, {f1.p_value:.2g})")
+def gain(gold: Forest, baselines: list[Forest], parses: list[Forest], **measure: object) -> str:
+    """A cell of the table, from each seed's parses."""
+    found = [compare(gold, a, b, **measure).f1 for a, b in zip(baselines, parses, strict=True)]
+    cell, gains = f"{np.mean([x.b for x in found]):.2f}", [x.difference for x in found]
+    if baselines is not parses:
+        spread = f"{min(gains):+.2f} to {max(gains):+.2f}"
+        cell += f" ({np.mean(gains):+.2f}; {spread}; {max(x.p_value for x in found):.2g})"
+    return cell
 
 
-def table_1(methods: dict[str, tuple], models: dict[str, Model], gold: Forest) -> None:
+def table_1(methods: dict[str, tuple], models: dict[str, list[Model]], gold: Forest) -> None:
     rows, parses = [], {}
     for method, (name, options, settings) in methods.items():
-        model = replace(models[name], settings=models[name].settings | settings)
-        pipeline, start = Pipeline(model, Options(**options)), time.process_time()
-        parses[method] = pipeline.parse(request_of(gold))
-        cost = 1e6 * (time.process_time() - start) / len(gold.tags)
+        changed = [replace(model, settings=model.settings | settings) for model in models[name]]
+        parses[method] = [Pipeline(x, Options(**options)).parse(request_of(gold)) for x in changed]
         pair = gold, parses["Baseline"], parses[method]
         short = gain(*pair, binarized=True, max_length=SHORT)
-        rows.append([method, gain(*pair, binarized=True), short, gain(*pair), round(cost)])
-    table(["Method", "Binarized", f"Binarized, ≤ {SHORT}", "Full trees", "µs a token"], rows)
+        rows.append([method, gain(*pair, binarized=True), short, gain(*pair)])
+    table(["Method", "Binarized", f"Binarized, ≤ {SHORT}", "Full trees"], rows)
     for method, control in CONTROLS.items():
         if control in parses:
             against = gain(gold, parses[control], parses[method], binarized=True)
@@ -118,7 +140,8 @@ def table_2(file: Model, gold: Forest) -> None:
 
 def main() -> None:
     options = argparse.ArgumentParser(description=__doc__)
-    options.add_argument("--data", type=Path, default=DATA / "masc")
+    options.add_argument("--data", type=Path, default=DATA)
+    options.add_argument("--vectors", default="en_core_web_lg", help="a spaCy pipeline")
     options.add_argument("--work", type=Path, default=ROOT / "build" / "billingsley")
     options.add_argument("--passes", type=int, default=500, help="at most so many for any model")
     options.add_argument("--threads", type=int, default=1)
@@ -126,18 +149,23 @@ def main() -> None:
     args = options.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
     introduce(__doc__)
-    models = {name: trained(name, args) for name in MODELS}
-    print(f"\nThe RBM's share of the score, as dev chose: {models['rbm'].settings['rbm_weight']}")
-    trees = fastrnn.read_trees(args.data / ("test.mrg" if args.test else "dev.mrg"))
-    gold = forest_of(trees)
+    if not (args.work / "vectors.txt").exists():
+        write_vectors(args.vectors, args.work / "vectors.txt")
+    models = {
+        name: [trained(name, seed, args) for seed in (SEEDS[:1] if name == "literal" else SEEDS)]
+        for name in MODELS
+    }
+    shares = [model.settings["rbm_weight"] for model in models["rbm"]]
+    print(f"\nThe RBM's share of the score, as dev chose: {shares}")
+    paths = [args.data / corpus / ("test.mrg" if args.test else "dev.mrg") for corpus in CORPORA]
+    gold = forest_of([tree for path in paths for tree in fastrnn.read_trees(path)])
     for name in ("paper", "literal"):
         print(f"\n## {name}")
-        plain = {"Baseline": (name, {}, {}), "Beam 8": (name, {"beam": 8}, {})}
-        table_1(METHODS if name == "paper" else plain, models, gold)
-        size = np.abs(models[name].tensors["score"]).mean()
+        table_1(METHODS if name == "paper" else {"Baseline": (name, {}, {})}, models, gold)
+        size = np.mean([np.abs(model.tensors["score"]).mean() for model in models[name]])
         print(f"\nMean |R| is {size:.2f}, or {2 * size:.2f} for sigmoid units; 4 is predicted.")
     print("\n## The steps of nudging")
-    table_2(models["paper"], gold)
+    table_2(models["paper"][0], gold)
 
 
 if __name__ == "__main__":
