@@ -15,7 +15,7 @@ from statistics import median
 
 from machine import DATA, introduce, run, table
 
-PRECISIONS = ("float32", "bfloat16", "int8")
+PRECISIONS = ("int8", "bfloat16", "float32")
 _PASS = """
 import json, sys, time
 data, log, options, clock = sys.argv[1:]

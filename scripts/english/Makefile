@@ -32,7 +32,7 @@ FINISH = mv $@.part $@ && rm $@.part.checkpoint
 TEACHING := $(patsubst %,$(GOLD)/%-train.mrg,masc masc craft) --dev $(GOLD)/masc-dev.mrg \
 	--set chain_count=20 --set run_ons=0.025 --set typos=0.004 --set drop_apostrophes=0.06 \
 	--set drop_stops=0.04 --set headlines=0.04 --set recase=0.03 --set hints=0.03
-STUDENT := --set optimizer=muon --set table_rate=2 --set precision=int8 --set batch_tokens=12288 \
+STUDENT := --set optimizer=muon --set table_rate=2 --set batch_tokens=12288 \
 	--set weight_decay=0.05 --set average=0 --set compact=true --set hints=0.15 --set swaps=0.15 \
 	--set drop_stops=0.06 --set headlines=0.1 --set run_ons=0.05 --set drop_apostrophes=0.1 \
 	--set typos=0.005 --set rate=0.005 --set label_rate=3 --set word_count=8 --set chain_count=1000 \

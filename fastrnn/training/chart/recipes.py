@@ -21,7 +21,7 @@ DEFAULT = Recipe(
         Objective(every_node=True, rival_beam=2),
         Noise(),
         Distillation(),
-        Schedule(precision="bfloat16"),
+        Schedule(precision="int8"),
         Data(),
     ),
     KIND,
