@@ -81,7 +81,8 @@ def apply_layer(layer: Layer, x: Floats, bounds: Ints, pretrained: Pretrained) -
     _transformer.add_and_normalize(x, linear["output"](hidden), layer.norms[1], pretrained.epsilon)
 
 
-class Stack(NamedTuple):
+@dataclass(frozen=True)
+class Stack:
     """The whole transformer. In int8, a sequence's result does not depend on the others."""
 
     pretrained: Pretrained

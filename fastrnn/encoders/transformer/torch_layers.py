@@ -144,4 +144,4 @@ class TorchStack:
         """The last layer's output for each word piece: shape (pieces, width)."""
         if not len(sequences.ids):
             return np.empty((0, self.layers.pretrained.width), np.float32)
-        return self.layers(sequences, self._linear).cpu().float().numpy()
+        return np.asarray(self.layers(sequences, self._linear).cpu().float())
