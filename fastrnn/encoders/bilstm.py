@@ -42,7 +42,10 @@ class BiLstm(LexicalEncoder):
         return shapes | dense_shapes("leaf", 2 * width, self.settings.leaf_units)
 
     def initialize(self, sample: Words) -> None:
-        """Thin the matrices out. The first layer's input is cached by word, so it stays dense."""
+        """Set blocks of weights to zero, until each matrix has the density that the settings give.
+
+        The first layer's input matrix stays dense, because its product is cached for each word.
+        """
         s, tensors, masks = self.settings, self.model.tensors, {}
         for layer in range(s.layers):
             for name in (f"lstm.{layer}.{direction}" for direction in DIRECTIONS):

@@ -140,7 +140,7 @@ class Encoder(ABC):
         """Adjust a new model's random tensors in place, given a sample of its training text."""
 
     def masks(self) -> Tensors:
-        """For each sparse matrix, 0 for a weight that training must leave at zero, or else 1."""
+        """A mask for each sparse matrix, which is 0 where training must leave a weight at zero."""
         return {}
 
     def training(self, precision: str) -> AbstractContextManager[object]:

@@ -88,7 +88,7 @@ class Learner(ABC):
         self.job = job
 
     def masks(self) -> Tensors:
-        """For each sparse matrix, 0 for a weight that must stay at zero, or else 1."""
+        """A mask for each sparse matrix, which is 0 where a weight must stay at zero."""
         return {}
 
     def running(self) -> AbstractContextManager[object]:
