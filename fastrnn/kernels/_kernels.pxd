@@ -6,7 +6,7 @@ cdef extern from "kernels.h" nogil:
     const bint FASTRNN_SANITIZED
     const float RULED_OUT
     const int TANH_UNITS, TANH_TO_BYTE, LSTM_TO_BYTE, BYTE_ZERO, FIXED_LANES, MOST_INPUTS
-    enum: MOST_ROWS
+    enum: MOST_ROWS, ATTENTION_ROWS
 
     float BYTE_UNIT(int)
 
@@ -53,7 +53,7 @@ cdef extern from "kernels.h" nogil:
         const char *name
         size_t (*int8_bytes)(int, int) noexcept nogil
         int (*int8_pack)(Packed *, const float *, ptrdiff_t, ptrdiff_t) noexcept nogil
-        void (*int8_product)(const Packed *, const Row *, int, int) noexcept nogil
+        int (*int8_product)(const Packed *, const Row *, int, int) noexcept nogil
         void (*product_to_floats)(const Packed *, const ByteProduct *) noexcept nogil
         void (*product_to_fixed)(const Packed *, const ByteProduct *) noexcept nogil
         void (*to_bytes)(uint8_t *, const float *, int, float) noexcept nogil
@@ -86,9 +86,7 @@ cdef extern from "kernels.h" nogil:
         void (*add_and_normalize)(
             float *, const float *, const float *, const float *, float, int
         ) noexcept nogil
-        void (*attend)(
-            const float *, const float *, const float *, int, float *, float *, int
-        ) noexcept nogil
+        void (*attend)(const float *, int, int, int, float *, float *) noexcept nogil
 
     ctypedef struct Outer:
         const float *x

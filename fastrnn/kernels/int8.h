@@ -41,11 +41,17 @@ INLINE uint16_t *runs_of(const Int8Layout *w, int column) {
     return w->runs + (size_t)column / FIXED_LANES * (1 + w->depth / RUN);
 }
 
-/* Loops over the runs that the columns from `column` on read. `at` is a run's first input. */
-#define OVER_RUNS                                        \
-    const uint16_t *run = runs_of(w, column);            \
-    const uint16_t *const last_run = run + *run;         \
-    for (ptrdiff_t at; run != last_run && (at = *++run, 1);)
+/* Loops over the runs that the columns from `column` on read. Its body must not be a bare UNROLL
+   loop, or GCC unrolls this one in its place. */
+#define OVER_RUNS                                                                   \
+    const uint16_t *const list = runs_of(w, column), *const end = list + 1 + *list; \
+    for (const uint16_t *run = list + 1; run != end; run++)
+
+/* A run's first input. Each run also prefetches a cache line from `ahead` on, unless that is NULL. */
+INLINE ptrdiff_t start_of(const uint16_t *run, const char *ahead) {
+    if (ahead) prefetch_bytes(ahead + *run * (64 / RUN), 1);
+    return *run;
+}
 
 /* Each tiles.h defines these:
 
@@ -219,7 +225,13 @@ typedef struct {
 INLINE void tile(const int ending, const int rows, const int vectors, const Int8Layout *w,
                  const Job *job, const Columns *of, int first, int column, const int columns) {
     vec sums[TILE_ROWS][TILE_VECTORS];
-    tile_sums(sums, rows, vectors, job->bytes.x + first, w, column);
+    /* A transformer's weights are too many for the cache. So the tiles of these columns share the
+       work of prefetching the next ones. The parser's own small matrices have other endings. */
+    const size_t width = vectors * LANES;
+    const weight_t *next = w->weights + (column + width) * w->depth;
+    const weight_t *ahead = next + first * width * w->depth / MOST_ROWS;
+    tile_sums(sums, rows, vectors, job->bytes.x + first, w, column,
+              ending == OWN_SCALES ? (const char *)ahead : NULL);
     READ_AFRESH(of);
     if (ending == OWN_SCALES) {
         OVER_TILE {
@@ -286,19 +298,21 @@ static void product_to_fixed(const Packed *packed, const ByteProduct *product) {
     multiply(TO_FIXED, packed, &job);
 }
 
-/* Rows are quantised this many bytes at a time. A large matrix is read once for each such block. */
-#define BLOCK_BYTES (4 * MOST_INPUTS)
+/* The quantised rows lie on the stack unless they need more than this. */
+#define STACK_BYTES (MOST_ROWS * 1024)
 
-static void int8_product(const Packed *packed, const Row *rows, int count, int split) {
-    const int depth = round_up(packed->inputs, RUN), most = smaller(count, BLOCK_BYTES / depth);
-    uint8_t bytes[BLOCK_BYTES + LANES];
+static int int8_product(const Packed *packed, const Row *rows, int count, int split) {
+    const int depth = round_up(packed->inputs, RUN);
+    uint8_t on_stack[STACK_BYTES + LANES];
+    uint8_t *bytes = count * depth <= STACK_BYTES ? on_stack : malloc(count * depth + LANES);
+    if (!bytes) return -1;
     const uint8_t *x[MOST_ROWS];
     float scales[MOST_ROWS];
     /* What lies past a row's inputs meets weights of zero, so it may be anything. */
-    for (int r = 0; r < most; r++) x[r] = bytes + r * depth;
-    for (; count > 0; count -= most, rows += most) {
-        const Job job = {{x, NULL, smaller(count, most), 1, NULL}, rows, scales};
-        quantise(bytes, scales, rows, job.bytes.count, split, packed->inputs, depth);
-        multiply(OWN_SCALES, packed, &job);
-    }
+    for (int r = 0; r < count; r++) x[r] = bytes + r * depth;
+    const Job job = {{x, NULL, count, 1, NULL}, rows, scales};
+    quantise(bytes, scales, rows, count, split, packed->inputs, depth);
+    multiply(OWN_SCALES, packed, &job);
+    if (bytes != on_stack) free(bytes);
+    return 0;
 }

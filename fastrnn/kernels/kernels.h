@@ -41,6 +41,8 @@
 /* The most rows that one call of `int8_product` takes, and the most inputs of an int8 matrix. */
 #define MOST_ROWS 96
 #define MOST_INPUTS 32768
+/* The queries that attend together. */
+#define ATTENTION_ROWS 8
 
 /* Starts to bring n bytes into the cache. */
 static inline void prefetch_bytes(const void *x, int n) {
@@ -101,8 +103,9 @@ typedef struct {
     size_t (*int8_bytes)(int inputs, int outputs);
     /* Element (k, n) is w[k * k_stride + n * n_stride]. Returns -1 when out of memory. */
     int (*int8_pack)(Packed *packed, const float *w, ptrdiff_t k_stride, ptrdiff_t n_stride);
-    /* Quantises each row at its own scale. A row's first `split` inputs are its head. */
-    void (*int8_product)(const Packed *packed, const Row *rows, int count, int split);
+    /* Quantises each row at its own scale. A row's first `split` inputs are its head. Returns -1
+       when out of memory. */
+    int (*int8_product)(const Packed *packed, const Row *rows, int count, int split);
     /* The first writes `outputs` floats a row. The second writes padded fixed point. */
     void (*product_to_floats)(const Packed *packed, const ByteProduct *product);
     void (*product_to_fixed)(const Packed *packed, const ByteProduct *product);
@@ -157,10 +160,10 @@ typedef struct {
     /* x becomes the layer normalization of x + addend. */
     void (*add_and_normalize)(float *x, const float *addend, const float *gain, const float *bias,
                               float epsilon, int n);
-    /* One head's attention for one query. `keys` and `values` are (count x n), and `weights` is
-       room for `count` floats. */
-    void (*attend)(const float *query, const float *keys, const float *values, int count,
-                   float *weights, float *out, int n);
+    /* One head's self-attention within a sequence of `count` pieces. A row of `qkv` has the head's
+       n floats of query, of key and of value, `width` apart, and a row of `out` has `width` floats.
+       `room` has count * (3 * n + ATTENTION_ROWS) floats. */
+    void (*attend)(const float *qkv, int width, int count, int n, float *room, float *out);
 } Kernels;
 
 /* The index-th table that this CPU can run, fastest first; NULL past the last. */

@@ -18,24 +18,36 @@ static void add_and_normalize(float *x, const float *addend, const float *gain, 
     EACH(n, STORE(x, vfma(vmul(vsub(LOAD(x), mean), scale), LOAD(gain), LOAD(bias))));
 }
 
-/* The weighted sum of the values, for some vectors of their columns. Each has m lanes. */
-INLINE void mix(const int vectors, const int m, const float *values, const float *weights, int count,
-                float *out, int n) {
-    vec sums[8];
-    UNROLL for (int v = 0; v < vectors; v++) sums[v] = vset(0);
-    for (int key = 0; key < count; key++)
-        UNROLL for (int v = 0; v < vectors; v++)
-            sums[v] = vfma(vload(values + key * n + v * LANES, m), vset(weights[key]), sums[v]);
-    UNROLL for (int v = 0; v < vectors; v++) vstore(out + v * LANES, sums[v], m);
+/* m columns of a b, where a is (rows x depth), b is (depth x n) and rows <= ATTENTION_ROWS. */
+INLINE void some_columns(const int m, const float *a, int rows, int depth, const float *b, int n,
+                         float *out, size_t out_stride) {
+#define OVER_QUERIES UNROLL for (int r = 0; r < ATTENTION_ROWS; r++)
+    vec sums[ATTENTION_ROWS];
+    OVER_QUERIES sums[r] = vset(0);
+    for (int k = 0; k < depth; k++) {
+        const vec row = vload(b + k * n, m);
+        /* The last row stands in for those that are missing. */
+        OVER_QUERIES sums[r] = vfma(vset(a[smaller(r, rows - 1) * depth + k]), row, sums[r]);
+    }
+    OVER_QUERIES if (r < rows) vstore(out + r * out_stride, sums[r], m);
 }
 
-static void attend(const float *query, const float *keys, const float *values, int count,
-                   float *weights, float *out, int n) {
-    const int vectors = smaller(8, 64 / LANES); /* Most heads have 64 units. */
-    dots(query, keys, n, count, n, weights, 1);
-    softmax(weights, count);
-    int i = 0;
-    for (; i + vectors * LANES <= n; i += vectors * LANES)
-        mix(vectors, LANES, values + i, weights, count, out + i, n);
-    for (; i < n; i += LANES) mix(1, smaller(LANES, n - i), values + i, weights, count, out + i, n);
+static void attend(const float *qkv, int width, int count, int n, float *room, float *out) {
+    /* The rows of `qkv` lie so far apart that they would compete for the same lines of the cache.
+       So they are copied, and the keys are transposed on the way. */
+    float *queries = room, *keys = queries + count * n, *values = keys + count * n;
+    float *weights = values + count * n;
+    for (int piece = 0; piece < count; piece++, qkv += 3 * width) {
+        for (int part = 0; part < 3; part++) prefetch(qkv + part * width + n, n); /* the next head */
+        EACH(n, STORE(queries + piece * n, LOAD(qkv));
+             STORE(values + piece * n, LOAD(qkv + 2 * width)));
+        for (int k = 0; k < n; k++) keys[k * count + piece] = qkv[width + k];
+    }
+    for (int first = 0; first < count; first += ATTENTION_ROWS, out += ATTENTION_ROWS * width) {
+        const int rows = smaller(ATTENTION_ROWS, count - first);
+        const float *own = queries + first * n;
+        EACH(count, some_columns(m, own, rows, n, keys + i, count, weights + i, count));
+        for (int r = 0; r < rows; r++) softmax(weights + r * count, count);
+        EACH(n, some_columns(m, weights, rows, count, values + i, n, out + i, width));
+    }
 }

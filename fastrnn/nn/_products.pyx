@@ -138,7 +138,8 @@ cdef class Matrix:
         if count == 0:
             return 0
         if self.int8:
-            self.int8.int8_product(&self.packed, rows, count, split)
+            if self.int8.int8_product(&self.packed, rows, count, split):
+                out_of_memory()
             return 0
         cdef float *x = <float *>malloc(count * (inputs + outputs) * sizeof(float))
         if not x:

@@ -69,9 +69,9 @@ def test_the_kernels_equal_their_twins(isa, width):
     found = x.copy()
     _transformer.add_and_normalize(found, addend, norm, 1e-5)
     np.testing.assert_allclose(found, tiny.normalized(x + addend, *norm), atol=1e-4)
-    qkv, found = rng.normal(0, 0.7, (9, 6 * width)).astype("f"), np.empty((9, 2 * width), "f")
-    _transformer.attend(qkv, np.array([0, 6, 8, 9], np.int32), 2, found)
-    expected = [tiny.attention(*np.hsplit(own, 3), 2) for own in np.split(qkv, [6, 8])]
+    qkv, found = rng.normal(0, 0.7, (44, 6 * width)).astype("f"), np.empty((44, 2 * width), "f")
+    _transformer.attend(qkv, np.array([0, 35, 43, 43, 44], np.int32), 2, found)
+    expected = [tiny.attention(*np.hsplit(own, 3), 2) for own in np.split(qkv, [35, 43])]
     np.testing.assert_allclose(found, np.vstack(expected), atol=1e-4)
 
 

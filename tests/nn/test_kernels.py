@@ -18,7 +18,7 @@ from fastrnn.nn._products import Matrix, add_outer
 from fastrnn.nn.workspace import Workspace
 
 SHAPES = [(1, 1, 1), (3, 5, 2), (13, 100, 37), (25, 16, 64), (101, 161, 97), (9, 600, 33)]
-SHAPES += [(16, 130, 129), (200, 64, 192), (99, 400, 7)]
+SHAPES += [(16, 130, 129), (200, 64, 192), (99, 400, 7), (97, 1100, 70)]
 
 
 def normal(*shape, seed=0):

@@ -7,7 +7,7 @@ from libc.string cimport memcpy
 import numpy as np
 
 from fastrnn.encoders._compiled cimport CompiledEncoder, Group
-from fastrnn.kernels._kernels cimport BYTE_UNIT, TANH_TO_BYTE, Kernels, kernels
+from fastrnn.kernels._kernels cimport ATTENTION_ROWS, BYTE_UNIT, TANH_TO_BYTE, Kernels, kernels
 
 # A state has a standard deviation near 1, and its byte covers four of those to each side.
 STATE_UNIT = 4 / 127
@@ -53,30 +53,21 @@ def attend(const float[:, ::1] qkv, const int[::1] bounds, int heads, float[:, :
     the square root of a head's width. `bounds` says where each sequence starts.
     """
     cdef const Kernels *k = kernels()
-    cdef int width = out.shape[1], sequences = bounds.shape[0] - 1, s, head, row, first
+    cdef int width = out.shape[1], sequences = bounds.shape[0] - 1, s, head, first
     require(qkv.shape[0] == out.shape[0] and qkv.shape[1] == 3 * width)
     require(heads > 0 and width % heads == 0)
     require(sequences >= 0 and bounds[0] == 0 and bounds[sequences] == out.shape[0])
     for s in range(sequences):
         require(bounds[s] <= bounds[s + 1])
     cdef int size = width // heads, count
-    cdef size_t size_bytes = size * sizeof(float)
-    cdef float[::1] weights = np.empty(out.shape[0], np.float32)
-    # The rows of `qkv` lie so far apart that they would compete for the same lines of the cache.
-    cdef float[:, ::1] keys = np.empty((out.shape[0], size), np.float32)
-    cdef float[:, ::1] values = np.empty((out.shape[0], size), np.float32)
+    cdef float[::1] room = np.empty(out.shape[0] * (3 * size + ATTENTION_ROWS), np.float32)
     with nogil:
         for s in range(sequences):
             first, count = bounds[s], bounds[s + 1] - bounds[s]
-            for head in range(heads):
-                for row in range(count):
-                    memcpy(&keys[row, 0], &qkv[first + row, width + head * size], size_bytes)
-                    memcpy(&values[row, 0], &qkv[first + row, 2 * width + head * size], size_bytes)
-                for row in range(first, first + count):
-                    k.attend(
-                        &qkv[row, head * size], &keys[0, 0], &values[0, 0], count, &weights[0],
-                        &out[row, head * size], size,
-                    )
+            for head in range(heads if count else 0):
+                k.attend(
+                    &qkv[first, head * size], width, count, size, &room[0], &out[first, head * size]
+                )
 
 
 cdef uint8_t[:, ::1] as_bytes(const float[:, ::1] x, float unit):

@@ -19,7 +19,7 @@ from fastrnn.base.extras import require
 from fastrnn.encoders.interface import Backward, Encoder, EncoderSettings, Words
 from fastrnn.encoders.transformer import loading
 from fastrnn.encoders.transformer._transformer import CompiledTransformer
-from fastrnn.encoders.transformer.layers import Layer, apply_layer, embed, tensor_name
+from fastrnn.encoders.transformer.layers import Layer, Linear, apply_layer, embed, tensor_name
 from fastrnn.encoders.transformer.pieces import MOST_PIECES, Sequences, WordPieces, sequences_of
 from fastrnn.encoders.transformer.pretrained import MATRICES, Pretrained, WeightsFile, describe
 from fastrnn.modelfile import Model
@@ -137,16 +137,16 @@ class Transformer(Encoder):
             if name.endswith((".down", ".up")):
                 tensor *= 0.5 * name.endswith(".down")
 
-        def measuring(scale: Floats, matrix: Matrix, x: Floats) -> Floats:
+        def measuring(scale: Floats, matrix: Matrix, x: Floats, out: Floats) -> Floats:
             # Half of the way to equal sizes, so that the weights share the burden.
             scale[:] = np.square(x).mean(axis=0).clip(1e-4) ** -0.25
-            return matrix(x)
+            return matrix(x, out)
 
-        sequences, epsilon = self.sequences(sample), self.pretrained.epsilon
+        sequences, epsilon, space = self.sequences(sample), self.pretrained.epsilon, Workspace()
         x = embed(file.embeddings(), sequences.ids, sequences.positions(), epsilon)
         for index in range(self.layers):
             layer = file.layer(index)
-            linear: dict[str, Callable[[Floats], Floats]] = {
+            linear: dict[str, Linear] = {
                 name: partial(
                     measuring,
                     tensors[tensor_name(index, name, "input_scale")],
@@ -154,7 +154,7 @@ class Transformer(Encoder):
                 )
                 for name in MATRICES
             }
-            apply_layer(Layer(linear, layer.norms), x, sequences.bounds, self.pretrained)
+            apply_layer(Layer(linear, layer.norms), x, sequences.bounds, self.pretrained, space)
         words = (x[sequences.firsts] + x[sequences.lasts]) / 2
         tensors["state.mean"][:] = words.mean(axis=0)
         spread = words.std(axis=0)

@@ -6,9 +6,8 @@ So each input of a matrix is multiplied by an `input_scale`, and its weights are
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -18,11 +17,12 @@ from fastrnn.encoders.transformer import _transformer
 from fastrnn.encoders.transformer.pieces import Sequences
 from fastrnn.encoders.transformer.pretrained import Embeddings, LayerWeights, Pretrained
 from fastrnn.nn._products import Matrix
+from fastrnn.nn.workspace import Workspace
 
 # The word pieces that go through all the layers together, unless one sequence has more.
 GROUP_PIECES = 384
-# A linear layer. It may overwrite its input.
-Linear = Callable[[Floats], Floats]
+# A linear layer, which is given its input and an array for its output. It may overwrite its input.
+Linear = Callable[[Floats, Floats], Floats]
 
 
 def tensor_name(layer: int, matrix: str, part: str) -> str:
@@ -37,9 +37,9 @@ class ScaledLinear:
     matrix: Matrix
     input_scale: Floats
 
-    def __call__(self, x: Floats) -> Floats:
+    def __call__(self, x: Floats, out: Floats) -> Floats:
         x *= self.input_scale
-        return self.matrix(x)
+        return self.matrix(x, out)
 
 
 class Layer(NamedTuple):
@@ -69,16 +69,35 @@ def embed(embeddings: Embeddings, ids: Ints, positions: Ints, epsilon: float) ->
     return x
 
 
-def apply_layer(layer: Layer, x: Floats, bounds: Ints, pretrained: Pretrained) -> None:
-    """Replace x, of shape (pieces, width), by the layer's output."""
-    linear, scratch = layer.linear, x.copy()
-    _transformer.attend(linear["qkv"](scratch), bounds, pretrained.heads, scratch)
-    attended = linear["attention_output"](scratch)
+def apply_layer(
+    layer: Layer, x: Floats, bounds: Ints, pretrained: Pretrained, space: Workspace
+) -> None:
+    """Replace x, of shape (pieces, width), by the layer's output. It clears `space`."""
+    linear, (pieces, width) = layer.linear, x.shape
+    scratch = space.take(pieces, width)
+    wide = space.take(pieces, max(3 * width, pretrained.intermediate_width)).ravel()
+
+    def room(columns: int) -> Floats:
+        return wide[: pieces * columns].reshape(pieces, columns)
+
+    scratch[:] = x
+    _transformer.attend(linear["qkv"](scratch, room(3 * width)), bounds, pretrained.heads, scratch)
+    attended = linear["attention_output"](scratch, room(width))
     _transformer.add_and_normalize(x, attended, layer.norms[0], pretrained.epsilon)
     scratch[:] = x
-    hidden = linear["intermediate"](scratch)
+    hidden = linear["intermediate"](scratch, room(pretrained.intermediate_width))
     _transformer.gelu(hidden)
-    _transformer.add_and_normalize(x, linear["output"](hidden), layer.norms[1], pretrained.epsilon)
+    output = linear["output"](hidden, scratch)
+    _transformer.add_and_normalize(x, output, layer.norms[1], pretrained.epsilon)
+    space.clear()
+
+
+def _groups(bounds: Ints) -> Iterator[Ints]:
+    """The bounds of each run of sequences that go through the layers together."""
+    while len(bounds) > 1:
+        count = max(1, int(np.searchsorted(bounds[1:], bounds[0] + GROUP_PIECES, "right")))
+        yield bounds[: count + 1]
+        bounds = bounds[count:]
 
 
 @dataclass(frozen=True)
@@ -91,11 +110,10 @@ class Stack:
 
     def __call__(self, sequences: Sequences) -> Floats:
         """The last layer's output for each word piece: shape (pieces, width)."""
-        bounds = sequences.bounds
+        space = Workspace()
         x = embed(self.embeddings, sequences.ids, sequences.positions(), self.pretrained.epsilon)
-        firsts = np.flatnonzero(np.diff(bounds[:-1] // GROUP_PIECES, prepend=-1)).tolist()
-        for first, last in pairwise([*firsts, len(bounds) - 1]):
-            group, own_bounds = x[bounds[first] : bounds[last]], bounds[first : last + 1]
+        for bounds in _groups(sequences.bounds):
+            group = x[bounds[0] : bounds[-1]]
             for layer in self.layers:
-                apply_layer(layer, group, own_bounds - own_bounds[0], self.pretrained)
+                apply_layer(layer, group, bounds - bounds[0], self.pretrained, space)
         return x

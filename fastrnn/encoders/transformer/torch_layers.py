@@ -19,6 +19,8 @@ from fastrnn.encoders.transformer.pretrained import MATRICES, WeightsFile
 Linear = Callable[[int, str, Tensor], Tensor]
 # PyTorch's fused attention needs a mask whose width is a multiple of this.
 MASK_ALIGNMENT = 8
+# The units by which each sublayer's dropout mask is shifted from the one before.
+MASK_SHIFT = 16
 
 
 class Device(NamedTuple):
@@ -80,6 +82,17 @@ def _attend(qkv: Tensor, groups: list[PaddedGroup], heads: int) -> Tensor:
     return torch.cat(results) if len(results) > 1 else results[0]
 
 
+def _dropout_masks(x: Tensor, layers: int, rate: float, seed: int) -> Tensor:
+    """A mask for each sublayer, of shape (layers, 2, pieces, width).
+
+    Random numbers are slow to draw, so the masks are shifted views of one sequence of them.
+    """
+    draws = x.new_empty(x.numel() + 2 * layers * MASK_SHIFT)
+    draws.uniform_(generator=torch.Generator(x.device).manual_seed(seed))
+    strides = 2 * MASK_SHIFT, MASK_SHIFT, x.shape[1], 1
+    return draws.ge_(rate).div_(1 - rate).as_strided((layers, 2, *x.shape), strides)
+
+
 class TorchLayers:
     """All of a pretrained transformer but its matrices, which the caller supplies."""
 
@@ -100,11 +113,7 @@ class TorchLayers:
     ) -> Tensor:
         """The last layer's output, of shape (pieces, width). Dropout follows each sublayer."""
         x, groups = self._embed(sequences), list(_padded_groups(sequences.bounds, self.device))
-        masks = None
-        if dropout:
-            generator = torch.Generator(self.device.name).manual_seed(seed)
-            masks = x.new_empty(len(self.norms), 2, *x.shape)
-            masks.uniform_(generator=generator).ge_(dropout).div_(1 - dropout)
+        masks = _dropout_masks(x, len(self.norms), dropout, seed) if dropout else None
 
         def add_and_normalize(x: Tensor, output: Tensor, layer: int, sublayer: int) -> Tensor:
             x = x + output if masks is None else torch.addcmul(x, output, masks[layer, sublayer])

@@ -27,7 +27,7 @@ INLINE void store_four(uint8_t *to, const float *x, vec inverse) {
 /* One instruction multiplies eight inputs of two rows by two columns. It is usmmla, the form of
    smmla that takes unsigned inputs. A lone row is paired with itself. */
 INLINE void tile_sums(vec out[][TILE_VECTORS], const int rows, const int vectors,
-                      const uint8_t *const *x, const Int8Layout *w, int column) {
+                      const uint8_t *const *x, const Int8Layout *w, int column, const char *ahead) {
     const ptrdiff_t depth = w->depth;
     const weight_t *panel = w->weights + column * depth;
 #define OVER_PAIRS UNROLL for (int r = 0; r < rows; r += 2)
@@ -35,6 +35,7 @@ INLINE void tile_sums(vec out[][TILE_VECTORS], const int rows, const int vectors
     int32x4_t sums[TILE_ROWS / 2][2 * TILE_VECTORS];
     OVER_COLUMN_PAIRS OVER_PAIRS sums[r / 2][c] = vdupq_n_s32(0);
     OVER_RUNS {
+        const ptrdiff_t at = start_of(run, ahead);
         uint8x16_t inputs[TILE_ROWS / 2][2];
         OVER_PAIRS {
             const uint64x2_t a = vreinterpretq_u64_u8(vld1q_u8(x[r] + at));
@@ -65,12 +66,13 @@ INLINE int8x16_t signed_inputs(const uint8_t *x) {
 }
 
 INLINE void tile_sums(vec out[][TILE_VECTORS], const int rows, const int vectors,
-                      const uint8_t *const *x, const Int8Layout *w, int column) {
+                      const uint8_t *const *x, const Int8Layout *w, int column, const char *ahead) {
     const ptrdiff_t depth = w->depth;
     const weight_t *panel = w->weights + column * depth;
     int32x4_t sums[TILE_ROWS][TILE_VECTORS];
     OVER_TILE sums[r][v] = vdupq_n_s32(0);
     OVER_RUNS {
+        const ptrdiff_t at = start_of(run, ahead);
 #ifdef SDOT
         int8x16_t inputs[TILE_ROWS];
         OVER_ROWS inputs[r] = signed_inputs(x[r] + at);

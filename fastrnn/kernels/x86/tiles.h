@@ -39,22 +39,26 @@ INLINE ivec four_inputs(const uint8_t *x) {
 }
 
 INLINE void tile_sums(vec out[][TILE_VECTORS], const int rows, const int vectors,
-                      const uint8_t *const *x, const Int8Layout *w, int column) {
+                      const uint8_t *const *x, const Int8Layout *w, int column, const char *ahead) {
 #define WEIGHTS(k) iload(panel + v / 2 * PANEL * depth + (at + (k)) * PANEL + v % 2 * 4 * LANES)
     const ptrdiff_t depth = w->depth;
     const weight_t *panel = w->weights + column * depth;
     ivec sums[TILE_ROWS][TILE_VECTORS], weights[TILE_VECTORS];
     OVER_TILE sums[r][v] = iload(w->offsets + column + v * LANES);
 #ifdef DOT4
-    OVER_RUNS UNROLL for (int k = 0; k < RUN; k += 4) {
-        UNROLL for (int v = 0; v < vectors; v++) weights[v] = WEIGHTS(k);
-        OVER_TILE {
-            sums[r][v] = DOT4(sums[r][v], four_inputs(x[r] + at + k), weights[v]);
-            PIN(sums[r][v]);
+    OVER_RUNS {
+        const ptrdiff_t at = start_of(run, ahead);
+        UNROLL for (int k = 0; k < RUN; k += 4) {
+            UNROLL for (int v = 0; v < vectors; v++) weights[v] = WEIGHTS(k);
+            OVER_TILE {
+                sums[r][v] = DOT4(sums[r][v], four_inputs(x[r] + at + k), weights[v]);
+                PIN(sums[r][v]);
+            }
         }
     }
 #else
     OVER_RUNS {
+        const ptrdiff_t at = start_of(run, ahead);
         ivec low[TILE_ROWS], high[TILE_ROWS];
         UNROLL for (int k = 0; k < RUN; k += 4) {
             UNROLL for (int v = 0; v < 2; v++) weights[v] = WEIGHTS(k);
