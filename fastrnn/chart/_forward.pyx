@@ -91,7 +91,7 @@ cdef class State:
     cdef const int *hints  # for each token of the request, or NULL
     cdef float *tag_scores  # a row for each token of the group
     cdef float *span_scores  # for each cell of the group; NULL if no span has one
-    cdef float *probabilities  # likewise
+    cdef float *probabilities  # likewise, and NULL if they are not wanted
     cdef Buffer run_buffer, row_buffer, key_buffer, score_buffer, probability_buffer, sum_buffer
     cdef Buffer touched_buffer, before_buffer, after_buffer, input_buffer, tag_buffer
 
@@ -110,7 +110,7 @@ cdef class State:
     ):
         """Write each token's tag to `results`, and give `labeller` each segment's binary trees.
 
-        `hints` is None, or each token's given tag or -1. Spans less likely than `floor` are pruned.
+        `hints` is None, or each token's given tag or -1. `floor` is that of `_spans.prune`.
         Without a labeller, only the encoder and the tags are run. `states` is None, or receives the
         encoder's state for each token, in padded rows of bytes.
         """
@@ -145,7 +145,7 @@ cdef class State:
                 self.tag(results)
                 self.lap(TAGS)
                 if labeller is not None:
-                    self.weigh_spans(results, floor)
+                    self.weigh_spans(results, floor, labeller.with_probabilities)
                     self.lap(PRUNING)
                     self.search(beam, trees)
                     self.label(labeller)
@@ -221,7 +221,9 @@ cdef class State:
                 )
         return 0
 
-    cdef int weigh_spans(self, Results results, float floor) except -1 nogil:
+    cdef int weigh_spans(
+        self, Results results, float floor, bint with_probabilities
+    ) except -1 nogil:
         """Score the spans, and rule out the unlikely ones and those that cross a required one."""
         cdef const Kernels *k = self.weights.k
         cdef size_t cells = 0, longest = self.runs.length
@@ -235,14 +237,14 @@ cdef class State:
         for s in range(self.group.count):
             cells += self.runs[s].length * self.runs[s].length
         self.span_scores = <float *>self.score_buffer.reserve(cells * sizeof(float))
-        if self.weights.keys is not None:
+        if self.weights.keys is not None and with_probabilities:
             self.probabilities = <float *>self.probability_buffer.reserve(cells * sizeof(float))
-        cdef float *work = <float *>self.sum_buffer.reserve(2 * longest * longest * sizeof(float))
+        cdef float *work = <float *>self.sum_buffer.reserve(3 * longest * longest * sizeof(float))
         cells = 0
         for s in range(self.group.count):
             n, start = self.runs[s].length, self.runs[s].start
-            if self.probabilities:
-                size, scores = self.weights.keys.outputs, work + n * n
+            if self.weights.keys is not None:
+                size, scores = self.weights.keys.outputs, work + 2 * n * n
                 keys = <float *>self.row_buffer.reserve((n + 1) * size * sizeof(float))
                 self.multiply_leaves(self.weights.keys, self.group.bounds[s] + s, n + 1, keys)
                 k.add_scaled(keys, &self.weights.key_edges[0, 0], 1, size)
@@ -258,7 +260,8 @@ cdef class State:
                 )
             if self.probabilities:
                 k.inside_outside(scores, work, self.probabilities + cells, n)
-                prune(scores, work, self.probabilities + cells, n, floor, self.span_scores + cells)
+            if self.weights.keys is not None:
+                prune(k, scores, n, floor, work, self.span_scores + cells)
             cells += n * n
         return 0
 
@@ -268,16 +271,16 @@ cdef class State:
         cdef uint8_t *result = <uint8_t *>self.touched_buffer.reserve(boundaries)
         cdef uint8_t *touched = result
         cdef const float *row = self.span_scores
-        cdef int s, n, width, start
+        cdef int s, n, width, start, is_kept
         memset(touched, 0 if row else 1 << BEFORE | 1 << AFTER, boundaries)
         for s in range(self.group.count if row else 0):
             n = self.runs[s].length
             for width in range(2, n + 1):
                 row += n
                 for start in range(n - width + 1):
-                    if row[start] > RULED_OUT:
-                        touched[start] |= 1 << BEFORE
-                        touched[start + width] |= 1 << AFTER
+                    is_kept = row[start] > RULED_OUT
+                    touched[start] |= is_kept << BEFORE
+                    touched[start + width] |= is_kept << AFTER
             row += n
             touched += n + 1
         return result

@@ -1,12 +1,12 @@
-"""Cheap span scores, their probabilities under a tree CRF, and pruning by those.
+"""Cheap span scores, their probabilities under a tree CRF, and pruning by max-marginals.
 
 A batch's cells are one flat array: for each sentence of n words, (n x n) floats indexed
 [width - 1, start]. Sentence s has n + 1 boundaries, from row `bounds[s] + s` on. `space` is the
 Workspace that holds a result.
 """
 
-from libc.math cimport fabsf
-from libc.string cimport memcpy
+from libc.math cimport INFINITY, fabsf, logf
+from libc.string cimport memcpy, memset
 
 import numpy as np
 
@@ -114,39 +114,85 @@ def require_span(float[::1] scores, int n, int start, int end):
     rule_out_crossing(&scores[0], n, start, end)
 
 
-cdef void prune(
-    const float *scores, const float *inside, const float *marginals, int n, float floor,
-    float *kept,
+cdef void keep_best_tree(
+    const float *scores, const float *inside, int n, int start, int width, float *kept
 ) noexcept nogil:
-    """Keep the likely spans, and for each of those at least one pair of children."""
-    cdef int width, start, split, cell, left, right, best_left, best_right = 0
-    cdef float best = 0
-    for cell in range(n * n):
-        kept[cell] = scores[cell] if cell < n or marginals[cell] > floor else RULED_OUT
+    """Copy to `kept` the scores of one best subtree over a span."""
+    cdef int cell = (width - 1) * n + start, split, best_split = 1
+    cdef float children, best = -INFINITY
+    kept[cell] = scores[cell]
+    for split in range(1, width):
+        children = inside[(split - 1) * n + start] + inside[cell - split * (n - 1)]
+        if children > best:
+            best, best_split = children, split
+    if width > 1:
+        keep_best_tree(scores, inside, n, start, best_split, kept)
+        keep_best_tree(scores, inside, n, start + best_split, width - best_split, kept)
+
+
+cdef void prune(
+    const Kernels *k, const float *scores, int n, float floor, float *work, float *kept
+) noexcept nogil:
+    """Copy one sentence's scores to `kept`, and rule out the unlikely spans there.
+
+    A span stays if the best tree that has it is over `floor` times as likely as the best tree of
+    all. Where the scores are so flat that n / `floor` spans pass, only one best tree stays, which
+    bounds the work of the chart. `work` is room for 2 n^2 floats.
+    """
+    cdef int width, cell, left, right, count = 0, _
+    cdef float lead, own_lead, score, best
+    memcpy(kept, scores, n * n * sizeof(float))
+    if floor <= 0:
+        return
+    cdef float *inside = work
+    cdef float *leads = work + n * n  # how far each span's best tree is above the floor, or 0
+    k.viterbi(scores, inside, n)
+    memset(leads, 0, n * n * sizeof(float))
+    leads[(n - 1) * n] = -logf(floor)
     for width in range(n, 1, -1):
-        for start in range(n - width + 1):
-            if kept[(width - 1) * n + start] <= RULED_OUT:
+        for cell in range((width - 1) * n, width * n - width + 1):
+            if not leads[cell] > 0:
+                kept[cell] = RULED_OUT
                 continue
-            best_left = -1
-            for split in range(1, width):
-                left = (split - 1) * n + start
-                right = (width - split - 1) * n + start + split
-                if kept[left] > RULED_OUT and kept[right] > RULED_OUT:
-                    break
-                if best_left < 0 or inside[left] + inside[right] > best:
-                    best, best_left, best_right = inside[left] + inside[right], left, right
-            else:
-                kept[best_left], kept[best_right] = scores[best_left], scores[best_right]
+            own_lead, score, best = leads[cell], scores[cell], inside[cell]
+            left, right = cell - (width - 1) * n, cell - n + 1
+            count += 1
+            for _ in range(1, width):
+                # The sum is in the kernel's order, so the best children get exactly `own_lead`.
+                lead = own_lead + (inside[left] + inside[right] + score - best)
+                leads[left], leads[right] = max(lead, leads[left]), max(lead, leads[right])
+                left += n
+                right -= n - 1
+    if count * floor >= n:
+        for cell in range(n, n * n):
+            kept[cell] = RULED_OUT
+        keep_best_tree(scores, inside, n, 0, n, kept)
 
 
-def weigh_spans(const float[::1] scores, const int[::1] bounds, float floor, space):
+def prune_spans(const float[::1] scores, const int[::1] bounds, float floor, space):
+    """The scores, with the spans that `prune` leaves out ruled out. A floor of zero keeps all."""
+    cdef const Kernels *k = kernels()
+    if scores.shape[0] != count_cells(bounds):
+        raise ValueError("the scores do not fit the sentences")
+    result = space.take(1, scores.shape[0])[0]
+    cdef float[::1] kept = result, work = space.take(1, 2 * np.diff(bounds).max() ** 2)[0]
+    cdef Py_ssize_t at = 0
+    cdef int s, n
+    with nogil:
+        for s in range(bounds.shape[0] - 1):
+            n = bounds[s + 1] - bounds[s]
+            prune(k, &scores[at], n, floor, &work[0], &kept[at])
+            at += n * n
+    return result
+
+
+def weigh_spans(const float[::1] scores, const int[::1] bounds, space):
     """Inside-outside over binary trees: O(n^3) a sentence, on vectors of scalars.
 
-    Returns each span's probability; the scores with the spans less likely than `floor` ruled out
-    (a floor of zero keeps them all); and the sum of the log partition functions.
+    Returns each span's probability, and the sum of the log partition functions.
     """
     cdef const Kernels *k = kernels()
-    arrays = space.take(3, scores.shape[0])
+    arrays = space.take(2, scores.shape[0])
     cdef float[:, ::1] out = arrays
     cdef Py_ssize_t at = 0
     cdef int s, n
@@ -156,7 +202,6 @@ def weigh_spans(const float[::1] scores, const int[::1] bounds, float floor, spa
     with nogil:
         for s in range(bounds.shape[0] - 1):
             n = bounds[s + 1] - bounds[s]
-            log_partition += k.inside_outside(&scores[at], &out[2, 0], &out[0, at], n)
-            prune(&scores[at], &out[2, 0], &out[0, at], n, floor if floor else -1, &out[1, at])
+            log_partition += k.inside_outside(&scores[at], &out[1, 0], &out[0, at], n)
             at += n * n
-    return arrays[0], arrays[1], log_partition
+    return arrays[0], log_partition

@@ -134,10 +134,9 @@ class FloatEngine:
                 own = scores[cells[segment] : cells[segment + 1]]
                 _spans.require_span(own, lengths[segment], start, end)
         if context.keys is not None and scores is not None:
+            probabilities, _ = _spans.weigh_spans(scores, context.bounds, state.space)
             floor = self.search.floor(beam)
-            probabilities, scores, _ = _spans.weigh_spans(
-                scores, context.bounds, floor, state.space
-            )
+            scores = _spans.prune_spans(scores, context.bounds, floor, state.space)
         return search(self.scorer, context, scores, state, beam, trees), probabilities
 
     def _nudge(

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-# Spans less likely than this are not composed. A beam needs more of them to choose from.
-FLOOR, BEAM_FLOOR = 0.02, 1e-4
+# A span is composed if its best tree is this likely beside the best of all, by span scores alone.
+# A beam needs more spans to choose from.
+FLOOR, BEAM_FLOOR = 0.1, 1e-4
 
 
 @dataclass(frozen=True)
@@ -24,5 +25,5 @@ class Search:
         return self.exact or self.nudge
 
     def floor(self, beam: int) -> float:
-        """The probability that a span must exceed to be composed; negative if any may be."""
-        return -1 if self.exact else BEAM_FLOOR if beam > 1 else FLOOR
+        """The floor for pruning spans, or zero if any may be composed."""
+        return 0 if self.exact else BEAM_FLOOR if beam > 1 else FLOOR

@@ -82,6 +82,7 @@ cdef extern from "kernels.h" nogil:
         float (*softplus_gain)(const float *, const float *, int) noexcept nogil
         void (*span_scores)(const float *, int, float *, int) noexcept nogil
         float (*inside_outside)(const float *, float *, float *, int) noexcept nogil
+        void (*viterbi)(const float *, float *, int) noexcept nogil
         void (*gelu)(float *, int) noexcept nogil
         void (*add_and_normalize)(
             float *, const float *, const float *, const float *, float, int

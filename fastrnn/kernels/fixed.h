@@ -17,7 +17,7 @@ static void to_fixed(int16_t *to, const float *x, int n) {
 /* Runs `body(count)`, which does `count` vectors from position i, until n numbers are done. */
 #define RUNS(count, body) for (; i + (count - 1) * SHORTS < n; i += count * SHORTS) body(count);
 #if SHORTS > 1
-#define IN_RUNS(body) { int i = 0; RUNS(4, body) RUNS(2, body) RUNS(1, body) }
+#define IN_RUNS(body) { int i = 0; RUNS(4, body) RUNS(3, body) RUNS(2, body) RUNS(1, body) }
 #else
 #define IN_RUNS(body) VECTORISE for (int i = 0; i < n; i++) body(1);
 #endif

@@ -191,3 +191,25 @@ static float inside_outside(const float *scores, float *inside, float *marginals
     else fill_charts(0, scores, inside, marginals, n);
     return inside[(n - 1) * n];
 }
+
+/* The best sum of two children. Two running maxima do not wait for each other. */
+INLINE vec best_children(const int lanes, const float *inside, int width, int i, int n) {
+    vec odd = vset(-1e30f), even = odd;
+    int split = width - 1;
+    for (; split > 1; split--) {
+        odd = vmax(CHILDREN, odd);
+        split--;
+        even = vmax(CHILDREN, even);
+    }
+    return vmax(split ? vmax(CHILDREN, odd) : odd, even);
+}
+
+static void viterbi(const float *scores, float *inside, int n) {
+    memset(inside, 0, (size_t)n * n * sizeof(float));
+    for (int width = 2; width <= n; width++) {
+        const int row = (width - 1) * n;
+        EACH(n - width + 1, const vec best = n >= LANES ? best_children(LANES, inside, width, i, n)
+                                                        : best_children(m, inside, width, i, n);
+             STORE(inside + row, vadd(best, LOAD(scores + row))));
+    }
+}

@@ -155,6 +155,8 @@ typedef struct {
     void (*span_scores)(const float *keys, int size, float *scores, int n);
     /* Returns the log partition. */
     float (*inside_outside)(const float *scores, float *inside, float *marginals, int n);
+    /* The score of the best subtree over each span. */
+    void (*viterbi)(const float *scores, float *inside, int n);
 
     void (*gelu)(float *x, int n);
     /* x becomes the layer normalization of x + addend. */

@@ -37,6 +37,7 @@ const Kernels TABLE = {
     .softplus_gain = softplus_gain,
     .span_scores = span_scores,
     .inside_outside = inside_outside,
+    .viterbi = viterbi,
     .gelu = gelu,
     .add_and_normalize = add_and_normalize,
     .attend = attend,

@@ -249,7 +249,7 @@ def test_lstm(isa, reverse, lengths):
 def test_span_probabilities_against_every_tree(isa, n):
     keys, bounds = normal(n + 1, 10), bounds_of([n])
     scores = _spans.score_spans(keys, bounds, Workspace())
-    probabilities, kept, log_partition = _spans.weigh_spans(scores, bounds, 0, Workspace())
+    probabilities, log_partition = _spans.weigh_spans(scores, bounds, Workspace())
     trees = all_trees(0, n)
     totals = np.array(
         [sum(keys[i, :5] @ keys[j, 5:] for i, j in parents(tree)) for tree in trees], float
@@ -260,7 +260,6 @@ def test_span_probabilities_against_every_tree(isa, n):
             expected[end - start - 1, start] += probability
     assert log_partition == pytest.approx(np.logaddexp.reduce(totals), abs=1e-4)
     np.testing.assert_allclose(probabilities.reshape(n, n), expected, atol=1e-4)
-    assert np.array_equal(kept, scores)
 
 
 def test_long_sentences_have_one_tree_of_probability(isa):
@@ -269,21 +268,54 @@ def test_long_sentences_have_one_tree_of_probability(isa):
         space.take(4 * 53, 54).fill(np.nan)
         space.clear()
     scores = _spans.score_spans(normal(54, 8), bounds, space)
-    probabilities, _, _ = _spans.weigh_spans(scores, bounds, 0, space)
+    probabilities, _ = _spans.weigh_spans(scores, bounds, space)
     np.testing.assert_allclose(probabilities[:53], 1, atol=2e-3)
     assert probabilities.sum() == pytest.approx(2 * 53 - 1, rel=1e-3)
 
 
-@pytest.mark.parametrize("floor", [0.01, 0.3, 0.99])
-def test_pruning_keeps_likely_spans_and_children_for_each(floor):
-    n, bounds = 25, bounds_of([25])
-    probabilities, kept, _ = _spans.weigh_spans(
-        _spans.score_spans(normal(26, 8), bounds, Workspace()), bounds, floor, Workspace()
-    )
-    alive = (kept > _spans.NEVER).reshape(n, n)
-    assert alive[n - 1, 0] and alive.ravel()[probabilities > floor].all() and alive.sum() < 8 * n
+def max_marginals(scores):
+    """The score of the best tree that has each span. The arrays are indexed [width - 1, start]."""
+    n = len(scores)
+    splits = [
+        ((row, start), (k, start), (row - 1 - k, start + k + 1))
+        for row in range(1, n)
+        for start in range(n - row)
+        for k in range(row)
+    ]
+    inside, outside = np.full((2, n, n), -np.inf)
+    inside[0], outside[n - 1, 0] = 0, 0
+    for span, left, right in splits:
+        inside[span] = max(inside[span], scores[span] + inside[left] + inside[right])
+    for span, left, right in reversed(splits):
+        for child, sibling in (left, right), (right, left):
+            outside[child] = max(outside[child], outside[span] + scores[span] + inside[sibling])
+    return inside + outside
+
+
+def kept_spans(scores, floor):
+    """Which spans of two or more words pruning keeps. Each must have a pair of children."""
+    n = len(scores)
+    kept = _spans.prune_spans(scores.ravel(), bounds_of([n]), floor, Workspace()).reshape(n, n)
+    alive = (kept > _spans.NEVER) & (np.add.outer(range(n), range(n)) < n)
+    assert alive[0].all() and alive[n - 1, 0] and np.array_equal(kept[alive], scores[alive])
     for row, start in zip(*np.nonzero(alive[1:]), strict=True):
         assert any(alive[k, start] and alive[row - k, start + k + 1] for k in range(row + 1))
+    return alive[1:]
+
+
+@pytest.mark.parametrize("n", [1, 2, 7, 16, 35])
+@pytest.mark.parametrize("floor", [0, 0.01, 0.1])
+def test_pruning_keeps_the_spans_of_likely_trees(isa, n, floor):
+    scores = 3 * normal(n, n)
+    best = max_marginals(scores)
+    assert np.array_equal(kept_spans(scores, floor), np.exp(best - best[n - 1, 0])[1:] > floor)
+
+
+def test_flat_scores_leave_one_best_tree():
+    scores = 0.01 * normal(40, 40)
+    best, kept = max_marginals(scores), kept_spans(scores, 0.1)
+    assert kept.sum() == 39 and scores[1:][kept].sum() == pytest.approx(best[39, 0], abs=1e-5)
+    assert kept_spans(0 * scores, 0.1).sum() == 39
 
 
 def test_the_rbm_against_a_sum_over_all_hidden_states(isa):

@@ -87,7 +87,7 @@ class Teacher:
         context = network.forward(Words(bounds, self.features[batch.word_ids]), space)
         spans = None
         if context.span_scores is not None:
-            spans = weigh_spans(context.span_scores, bounds, 0, space)[0]
+            spans = weigh_spans(context.span_scores, bounds, space)[0]
         vectors = network.compose(context, batch.nodes, space).vectors
         chains = _softmax(network.label_scores(vectors, batch.nodes, space))
         tags = _softmax(network.tag(context.leaves, space))

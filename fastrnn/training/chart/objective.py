@@ -9,7 +9,7 @@ import numpy as np
 from fastrnn._layers import Scorer
 from fastrnn.base.arrays import Floats, Gradient, Ints
 from fastrnn.base.settings import setting
-from fastrnn.chart._spans import weigh_spans
+from fastrnn.chart._spans import prune_spans, weigh_spans
 from fastrnn.chart.network import Context, Network, State
 from fastrnn.chart.scores import sigmoid
 from fastrnn.nn.workspace import Workspace
@@ -92,9 +92,8 @@ def loss_and_gradient(
 
     loss, d_span_scores, pruned = 0.0, None, None
     if (span_scores := context.span_scores) is not None:
-        d_span_scores, pruned, log_partition = weigh_spans(
-            span_scores, context.bounds, SPAN_THRESHOLD, space
-        )
+        d_span_scores, log_partition = weigh_spans(span_scores, context.bounds, space)
+        pruned = prune_spans(span_scores, context.bounds, SPAN_THRESHOLD, space)
         loss += span_loss(batch, context.cells(gold), span_scores, log_partition, d_span_scores)
 
     if isinstance(rivals, Scorer):

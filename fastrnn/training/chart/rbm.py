@@ -13,7 +13,7 @@ import numpy as np
 
 from fastrnn.base.arrays import Floats, Gradient, Tensors, bounds_of
 from fastrnn.base.settings import setting
-from fastrnn.chart._spans import weigh_spans
+from fastrnn.chart._spans import prune_spans
 from fastrnn.chart.model import KIND, Architecture, ChartModel
 from fastrnn.chart.network import Context, Network, State, is_parent
 from fastrnn.chart.scores import rbm_odds, sigmoid
@@ -179,7 +179,7 @@ class RbmLearner(Learner):
     def _pruned(self, context: Context, state: State) -> Floats | None:
         if context.span_scores is None:
             return None
-        return weigh_spans(context.span_scores, context.bounds, SPAN_THRESHOLD, state.space)[1]
+        return prune_spans(context.span_scores, context.bounds, SPAN_THRESHOLD, state.space)
 
     def begin_step(self, pool: Executor) -> None:
         """Pack the RBM as it now is."""

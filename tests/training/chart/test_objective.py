@@ -93,7 +93,7 @@ def targets_of(model, batch, share):
     chains = network.label_scores(
         network.compose(c, batch.nodes, space).vectors, batch.nodes, space
     )
-    spans = None if c.keys is None else _spans.weigh_spans(c.span_scores, c.bounds, 0, space)[0]
+    spans = None if c.keys is None else _spans.weigh_spans(c.span_scores, c.bounds, space)[0]
     tags = network.tag(c.leaves, space)
     return SoftTargets(share, spans, np.exp(log_softmax(chains)), np.exp(log_softmax(tags)))
 
