@@ -16,7 +16,7 @@ from fastrnn.nn.workspace import Workspace
 from fastrnn.text._words import Lexicon
 
 # The size of each thread's cache of words.
-CACHE_BYTES = 8 << 20
+CACHE_BYTES = 4 << 20
 # Like `Backward`, but it also returns the gradient of the word vectors.
 BackwardToVectors = Callable[[Floats, Gradient], Floats]
 
