@@ -19,11 +19,14 @@ from support.cli import invoke, output_of
 import fastrnn
 from fastrnn import InputError
 from fastrnn.base.arrays import bounds_of
+from fastrnn.chart.engine import ChartEngine
 from fastrnn.chart.model import ChartModel
+from fastrnn.chart.search import Search
 from fastrnn.encoders.interface import Words
 from fastrnn.encoders.transformer import _transformer, cache, pretrained
 from fastrnn.encoders.transformer.pieces import sequences_of
 from fastrnn.modelfile import read_model, write_model
+from fastrnn.text.request import Request, from_words
 from fastrnn.training.chart.calibration import calibrated
 from fastrnn.training.chart.corpus import word_features
 
@@ -85,6 +88,16 @@ def test_the_layers_equal_their_twin(isa, folder, path, int8, tolerance):
         for ids in np.split(sequences.ids, sequences.bounds[1:-1])
     ]
     assert np.abs(model.encoder.stack(int8)(sequences) - np.vstack(expected)).mean() < tolerance
+
+
+def test_the_annotation_layers_read_the_states_of_the_network(isa, path):
+    engine = ChartEngine(read_model(path), Search())
+    encoder, tensors = engine.model.encoder, engine.model.tensors
+    words = Words(bounds_of([2, 4]), word_features(WORDS, encoder))
+    expected = encoder.network(tensors, "int8").states(words)
+    found = engine.encode(Request(from_words([WORDS[:2], WORDS[2:]]))).floats()
+    assert expected.std() > 0.3
+    np.testing.assert_allclose(found, expected.clip(-4, 4), atol=0.02)
 
 
 def test_a_word_keeps_its_ends_and_a_marker_in_the_text_stays_text(path):

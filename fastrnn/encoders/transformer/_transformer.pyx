@@ -10,7 +10,7 @@ from fastrnn.encoders._compiled cimport CompiledEncoder, Group
 from fastrnn.kernels._kernels cimport ATTENTION_ROWS, BYTE_UNIT, TANH_TO_BYTE, Kernels, kernels
 
 # A state has a standard deviation near 1, and its byte covers four of those to each side.
-STATE_UNIT = 4 / 127
+STATE_UNIT = 4.0 / 127
 
 
 cdef int require(bint condition) except -1:
