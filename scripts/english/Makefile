@@ -72,12 +72,13 @@ $(WORK)/en-transformer.parser.safetensors: $(WORK)/en-transformer.draft.safetens
 
 $(WORK)/en-transformer.dependencies.safetensors: $(WORK)/en-transformer.parser.safetensors
 	$(TRAIN) $(UD) --dev $(GOLD)/ewt-dev.conllu --recipe dependencies --from $< \
-		--passes $(or $(PASSES),8) --set hidden_units=384
+		--passes $(or $(PASSES),6) --set hidden_units=192 --set morphology_units=64 \
+		--set rate=0.003 --set table_rate=2 --set state_dropout=0.3
 	$(FINISH)
 
 $(WORK)/en-transformer.functions.safetensors: $(WORK)/en-transformer.dependencies.safetensors
 	$(TRAIN) $(GOLD)/masc-train.mrg --dev $(GOLD)/masc-dev.mrg --recipe functions --from $< \
-		--passes $(or $(PASSES),5) --set hidden_units=128
+		--passes $(or $(PASSES),4) --set hidden_units=64 --set table_rate=2 --set state_dropout=0.3
 	$(FINISH)
 
 $(WORK)/en-transformer.safetensors: $(WORK)/en-transformer.functions.safetensors $(WORK)/gold.mrg
