@@ -47,9 +47,15 @@ INLINE uint16_t *runs_of(const Int8Layout *w, int column) {
     const uint16_t *const list = runs_of(w, column), *const end = list + 1 + *list; \
     for (const uint16_t *run = list + 1; run != end; run++)
 
-/* A run's first input. Each run also prefetches a cache line from `ahead` on, unless that is NULL. */
-INLINE ptrdiff_t start_of(const uint16_t *run, const char *ahead) {
-    if (ahead) prefetch_bytes(ahead + *run * (64 / RUN), 1);
+/* What a tile prefetches: a cache line for each run. `is_wanted` is known at compile time. */
+typedef struct {
+    int is_wanted;
+    const char *from;
+} Ahead;
+
+/* A run's first input. */
+INLINE ptrdiff_t start_of(const uint16_t *run, const Ahead ahead) {
+    if (ahead.is_wanted) prefetch_bytes(ahead.from + *run * (64 / RUN), 1);
     return *run;
 }
 
@@ -229,9 +235,9 @@ INLINE void tile(const int ending, const int rows, const int vectors, const Int8
        work of prefetching the next ones. The parser's own small matrices have other endings. */
     const size_t width = vectors * LANES;
     const weight_t *next = w->weights + (column + width) * w->depth;
-    const weight_t *ahead = next + first * width * w->depth / MOST_ROWS;
-    tile_sums(sums, rows, vectors, job->bytes.x + first, w, column,
-              ending == OWN_SCALES ? (const char *)ahead : NULL);
+    const weight_t *own_share = next + first * width * w->depth / MOST_ROWS;
+    const Ahead ahead = {ending == OWN_SCALES, (const char *)own_share};
+    tile_sums(sums, rows, vectors, job->bytes.x + first, w, column, ahead);
     READ_AFRESH(of);
     if (ending == OWN_SCALES) {
         OVER_TILE {

@@ -27,7 +27,7 @@ INLINE void store_four(uint8_t *to, const float *x, vec inverse) {
 /* One instruction multiplies eight inputs of two rows by two columns. It is usmmla, the form of
    smmla that takes unsigned inputs. A lone row is paired with itself. */
 INLINE void tile_sums(vec out[][TILE_VECTORS], const int rows, const int vectors,
-                      const uint8_t *const *x, const Int8Layout *w, int column, const char *ahead) {
+                      const uint8_t *const *x, const Int8Layout *w, int column, const Ahead ahead) {
     const ptrdiff_t depth = w->depth;
     const weight_t *panel = w->weights + column * depth;
 #define OVER_PAIRS UNROLL for (int r = 0; r < rows; r += 2)
@@ -66,7 +66,7 @@ INLINE int8x16_t signed_inputs(const uint8_t *x) {
 }
 
 INLINE void tile_sums(vec out[][TILE_VECTORS], const int rows, const int vectors,
-                      const uint8_t *const *x, const Int8Layout *w, int column, const char *ahead) {
+                      const uint8_t *const *x, const Int8Layout *w, int column, const Ahead ahead) {
     const ptrdiff_t depth = w->depth;
     const weight_t *panel = w->weights + column * depth;
     int32x4_t sums[TILE_ROWS][TILE_VECTORS];

@@ -13,7 +13,7 @@ INLINE void store_four(uint8_t *to, const float *x, vec inverse) {
 }
 
 INLINE void tile_sums(vec out[][TILE_VECTORS], const int rows, const int vectors,
-                      const uint8_t *const *x, const Int8Layout *w, int column, const char *ahead) {
+                      const uint8_t *const *x, const Int8Layout *w, int column, const Ahead ahead) {
     const int depth = w->depth;
     for (int r = 0; r < rows; r++) {
         const uint8_t *row = x[r];

@@ -39,7 +39,7 @@ INLINE ivec four_inputs(const uint8_t *x) {
 }
 
 INLINE void tile_sums(vec out[][TILE_VECTORS], const int rows, const int vectors,
-                      const uint8_t *const *x, const Int8Layout *w, int column, const char *ahead) {
+                      const uint8_t *const *x, const Int8Layout *w, int column, const Ahead ahead) {
 #define WEIGHTS(k) iload(panel + v / 2 * PANEL * depth + (at + (k)) * PANEL + v % 2 * 4 * LANES)
     const ptrdiff_t depth = w->depth;
     const weight_t *panel = w->weights + column * depth;
