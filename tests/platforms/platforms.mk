@@ -3,7 +3,7 @@
 HERE := tests/platforms
 ROOM := $(CURDIR)/build/platforms
 CORE_TESTS := tests/nn tests/chart tests/annotation tests/test_parser.py
-TEST_TOOLS := pytest hypothesis nltk
+TEST_TOOLS := pytest hypothesis nltk udtools
 LLVM ?= 19
 ARM_PYTHON ?= 3.11
 FREE_PYTHON ?= python3.14t
