@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-# A span is composed if its best tree is this likely beside the best of all, by span scores alone.
-# A beam needs more spans to choose from.
+# A span is pruned unless the best tree that has it reaches this share of the best tree's
+# probability, by span scores alone. A beam needs more spans to choose from.
 FLOOR, BEAM_FLOOR = 0.1, 1e-4
 
 

@@ -232,7 +232,7 @@ INLINE void tile(const int ending, const int rows, const int vectors, const Int8
                  const Job *job, const Columns *of, int first, int column, const int columns) {
     vec sums[TILE_ROWS][TILE_VECTORS];
     /* A transformer's weights are too many for the cache. So the tiles of these columns share the
-       work of prefetching the next ones. The parser's own small matrices have other endings. */
+       work of prefetching the next ones. Products of bytes have small matrices, and need none. */
     const size_t width = vectors * LANES;
     const weight_t *next = w->weights + (column + width) * w->depth;
     const weight_t *own_share = next + first * width * w->depth / MOST_ROWS;

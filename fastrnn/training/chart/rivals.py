@@ -11,7 +11,7 @@ from fastrnn._layers import Scorer
 from fastrnn.base.arrays import Floats, Ints
 from fastrnn.chart.network import END, SENTENCE, Context, State, is_parent, search
 
-# The search for rivals leaves out a span unless its best tree is this likely beside the best one.
+# The search for rivals prunes spans with this floor, which `_spans.prune` describes.
 SPAN_THRESHOLD = 0.01
 
 
