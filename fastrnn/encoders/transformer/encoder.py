@@ -137,7 +137,7 @@ class Transformer(Encoder):
             if name.endswith((".down", ".up")):
                 tensor *= 0.5 * name.endswith(".down")
 
-        def measuring(scale: Floats, matrix: Matrix, x: Floats, out: Floats) -> Floats:
+        def measuring(scale: Floats, matrix: Matrix, x: Floats, _: Floats, out: Floats) -> Floats:
             # Half of the way to equal sizes, so that the weights share the burden.
             scale[:] = np.square(x).mean(axis=0).clip(1e-4) ** -0.25
             return matrix(x, out)

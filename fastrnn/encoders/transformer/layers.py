@@ -20,9 +20,9 @@ from fastrnn.nn._products import Matrix
 from fastrnn.nn.workspace import Workspace
 
 # The word pieces that go through all the layers together, unless one sequence has more.
-GROUP_PIECES = 384
-# A linear layer, which is given its input and an array for its output. It may overwrite its input.
-Linear = Callable[[Floats, Floats], Floats]
+GROUP_PIECES = 192
+# A linear layer. It takes its input, a scratch array of that shape, and an array for its output.
+Linear = Callable[[Floats, Floats, Floats], Floats]
 
 
 def tensor_name(layer: int, matrix: str, part: str) -> str:
@@ -37,9 +37,8 @@ class ScaledLinear:
     matrix: Matrix
     input_scale: Floats
 
-    def __call__(self, x: Floats, out: Floats) -> Floats:
-        x *= self.input_scale
-        return self.matrix(x, out)
+    def __call__(self, x: Floats, scratch: Floats, out: Floats) -> Floats:
+        return self.matrix(np.multiply(x, self.input_scale, out=scratch), out)
 
 
 class Layer(NamedTuple):
@@ -80,14 +79,13 @@ def apply_layer(
     def room(columns: int) -> Floats:
         return wide[: pieces * columns].reshape(pieces, columns)
 
-    scratch[:] = x
-    _transformer.attend(linear["qkv"](scratch, room(3 * width)), bounds, pretrained.heads, scratch)
-    attended = linear["attention_output"](scratch, room(width))
+    qkv = linear["qkv"](x, scratch, room(3 * width))
+    _transformer.attend(qkv, bounds, pretrained.heads, scratch)
+    attended = linear["attention_output"](scratch, scratch, room(width))
     _transformer.add_and_normalize(x, attended, layer.norms[0], pretrained.epsilon)
-    scratch[:] = x
-    hidden = linear["intermediate"](scratch, room(pretrained.intermediate_width))
+    hidden = linear["intermediate"](x, scratch, room(pretrained.intermediate_width))
     _transformer.gelu(hidden)
-    output = linear["output"](hidden, scratch)
+    output = linear["output"](hidden, hidden, scratch)
     _transformer.add_and_normalize(x, output, layer.norms[1], pretrained.epsilon)
     space.clear()
 
