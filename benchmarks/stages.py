@@ -24,8 +24,8 @@ from fastrnn.io.files import read_blocks
 from fastrnn.languages.english.tokenizer import tokenize
 from fastrnn.modelfile import read_model
 from fastrnn.nn._products import Matrix
+from fastrnn.text._lines import line_ranges
 from fastrnn.text.request import Request
-from fastrnn.text.tokenizer import line_ranges
 
 
 def multiply_add_seconds() -> float:

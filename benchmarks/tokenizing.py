@@ -19,7 +19,7 @@ from typing import NamedTuple
 import fastrnn
 from fastrnn.io.files import read_lines, read_text
 from fastrnn.languages import Language, language_named
-from fastrnn.text.tokenizer import line_ranges
+from fastrnn.text._lines import line_ranges
 
 METHOD = """\
 Each dev tree's words are looked for in the documents, in order, ignoring white space and the style

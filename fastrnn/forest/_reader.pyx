@@ -33,11 +33,11 @@ cdef struct Slot:
 cdef uint64_t HASHED = 1ULL << 63
 
 
-cdef inline bint is_packed(Py_ssize_t letters, uint32_t all_bits) noexcept:
+cdef inline bint is_packed(Py_ssize_t letters, uint32_t all_bits) noexcept nogil:
     return letters <= 8 and all_bits < 128
 
 
-cdef inline uint64_t key_in(const letter_t *word, Py_ssize_t size, Py_ssize_t left) noexcept:
+cdef inline uint64_t key_in(const letter_t *word, Py_ssize_t size, Py_ssize_t left) noexcept nogil:
     """The key of a word. The text has `left` letters from the word's first one on."""
     cdef uint64_t packed = 1, hashed = 0xCBF29CE484222325ULL  # FNV-1a
     cdef uint32_t all_bits = 0
@@ -52,15 +52,15 @@ cdef inline uint64_t key_in(const letter_t *word, Py_ssize_t size, Py_ssize_t le
     return packed if is_packed(size, all_bits) else hashed | HASHED
 
 
-cdef inline uint64_t with_four(uint64_t packed, const letter_t *word) noexcept:
+cdef inline uint64_t with_four(uint64_t packed, const letter_t *word) noexcept nogil:
     return packed << 28 | <uint64_t>word[0] << 21 | <uint32_t>word[1] << 14 | word[2] << 7 | word[3]
 
 
-cdef inline uint32_t or_four(const letter_t *word) noexcept:
+cdef inline uint32_t or_four(const letter_t *word) noexcept nogil:
     return word[0] | word[1] | word[2] | word[3]
 
 
-cdef inline uint64_t key_of(Letters text, Py_ssize_t start, Py_ssize_t end) noexcept:
+cdef inline uint64_t key_of(Letters text, Py_ssize_t start, Py_ssize_t end) noexcept nogil:
     if text.kind == 1:
         return key_in(<const uint8_t *>text.data + start, end - start, text.size - start)
     if text.kind == 2:
@@ -70,7 +70,10 @@ cdef inline uint64_t key_of(Letters text, Py_ssize_t start, Py_ssize_t end) noex
 
 @cython.final
 cdef class Numbering:
-    """Numbers strings as they first appear, and makes no object for one that it has seen."""
+    """Numbers strings as they first appear, and makes no object for one that it has seen.
+
+    It is not thread-safe.
+    """
 
     cdef readonly list strings
     cdef bytearray memory
@@ -95,11 +98,11 @@ cdef class Numbering:
             self.slot(key, text, 0, text.size)[0] = Slot(key, number)
         return 0
 
-    cdef inline uint64_t home(self, uint64_t key) noexcept:
+    cdef inline uint64_t home(self, uint64_t key) noexcept nogil:
         """The first slot that is tried for a key."""
         return key * 0x9E3779B97F4A7C15ULL >> 64 - self.bits
 
-    cdef inline int guess(self, uint64_t key) noexcept:
+    cdef inline int guess(self, uint64_t key) noexcept nogil:
         """The number of a packed key that is in its home, as most are; otherwise -1."""
         cdef const Slot *slot = &self.slots[self.home(key)]
         return slot.number | -<int>((slot.key != key) | (key >= HASHED))
@@ -150,13 +153,15 @@ cdef class Numbering:
         cdef uint64_t[::1] keys = np.empty(offsets.shape[0], np.uint64)
         cdef Letters letters = letters_of(<void *>text)
         cdef Py_ssize_t i
-        for i in range(offsets.shape[0]):
-            if not 0 <= offsets[i, 0] <= offsets[i, 1] <= letters.size:
-                raise ValueError(f"word {i} lies outside the text")
-            keys[i] = key_of(letters, offsets[i, 0], offsets[i, 1])
-        # With no branch in this loop, its waits for memory overlap.
-        for i in range(offsets.shape[0]):
-            numbers[i] = self.guess(keys[i])
+        with nogil:
+            for i in range(offsets.shape[0]):
+                if not 0 <= offsets[i, 0] <= offsets[i, 1] <= letters.size:
+                    with gil:
+                        raise ValueError(f"word {i} lies outside the text")
+                keys[i] = key_of(letters, offsets[i, 0], offsets[i, 1])
+            # With no branch in this loop, its waits for memory overlap.
+            for i in range(offsets.shape[0]):
+                numbers[i] = self.guess(keys[i])
         for i in range(offsets.shape[0]):
             if numbers[i] < 0:
                 numbers[i] = self.number_of(keys[i], letters, offsets[i, 0], offsets[i, 1])

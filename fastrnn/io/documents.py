@@ -19,8 +19,9 @@ from numpy.typing import NDArray
 from fastrnn.base.arrays import Ints, runs
 from fastrnn.errors import InputError
 from fastrnn.forest.forest import Forest
-from fastrnn.io.splitting import line_breaks_before, split_documents, without_markup
+from fastrnn.io.splitting import split_documents, without_markup
 from fastrnn.languages import Language
+from fastrnn.text._lines import line_breaks_before
 from fastrnn.text.request import LONGEST_SENTENCE, Request
 
 if TYPE_CHECKING:
@@ -141,7 +142,7 @@ class SentenceBatch(Batch):
         forest = self._with_offsets(parse(self.request)) if self.bounds[-1] else Forest.join([])
         breaks = None
         if self.first_breaks is not None:
-            breaks = line_breaks_before(self.request.tokens)
+            breaks = line_breaks_before(self.request.tokens.text, self.request.tokens.ranges)
             breaks[:1] = self.first_breaks
         return ParsedBatch(
             forest=forest,

@@ -10,13 +10,12 @@ import numpy as np
 
 from fastrnn.base.arrays import Ints, bounds_of
 from fastrnn.forest.forest import Forest
+from fastrnn.io._line_sentences import divide_lines, join_phrases
 from fastrnn.io.documents import Batch, Parse, ParsedBatch, too_long
 from fastrnn.languages import Language
-from fastrnn.text._skeleton import Class
+from fastrnn.text._lines import line_ranges
 from fastrnn.text.request import Request
-from fastrnn.text.tokenizer import Tokens, line_ranges, skeleton
-
-_ELLIPSES, _DASHES = (b"...", bytes([Class.ELLIPSIS])), (b"-", bytes([Class.DASH]))
+from fastrnn.text.tokenizer import Tokens, skeleton
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,40 +52,12 @@ def split_lines(text: str, language: Language) -> tuple[Tokens, Ints]:
 
     A blank line has one empty sentence. A line's first sentence starts where the line does.
     """
-    lines = line_ranges(text)
-    lines += np.arange(len(lines), dtype=np.int32)[:, None]
     text = text.replace("\n", "\n\n")  # No sentence crosses a blank line.
     classes = skeleton(text)
     found, start = language.split_whole(text, classes)
-    found = _without_doubtful_ends(found, classes[start:], lines[:, 0] - start)
-    firsts = np.searchsorted(found.ranges[:, 0] + start, np.append(lines[:, 0], len(text)))
-    counts = np.diff(firsts)
-    blank = firsts[:-1][counts == 0]
-    ranges = np.insert(found.ranges + start, blank, 0, axis=0)
-    bounds = bounds_of(np.maximum(counts, 1))
-    ranges[bounds[:-1], 0], ranges[bounds[1:] - 1, 1] = lines.T
-    token_bounds = np.insert(found.bounds, blank, found.bounds[blank])
-    return Tokens(text, found.offsets + start, token_bounds, ranges), bounds
-
-
-def _without_doubtful_ends(found: Tokens, classes: bytes, line_starts: Ints) -> Tokens:
-    """Join again what a line's writer probably meant as one sentence.
-
-    No sentence of a line ends with an ellipsis, or before a dash, which often gives a source.
-    """
-    ranges, lines = found.ranges, np.searchsorted(line_starts, found.ranges[:, 0], "right")
-    joined = [
-        later
-        for later in (np.flatnonzero(np.diff(lines) == 0) + 1).tolist()
-        if classes.endswith(_ELLIPSES, 0, ranges[later - 1, 1])
-        or classes.startswith(_DASHES, ranges[later, 0])
-    ]
-    if not joined:
-        return found
-    starts, ends = np.delete(ranges[:, 0], joined), np.delete(ranges[:, 1], np.array(joined) - 1)
-    return found._replace(
-        bounds=np.delete(found.bounds, joined), ranges=np.stack([starts, ends], axis=1)
-    )
+    lines = line_ranges(text)[::2].copy()
+    ranges, firsts, bounds = divide_lines(classes, lines, found.ranges + start)
+    return Tokens(text, found.offsets + start, found.bounds[firsts], ranges), bounds
 
 
 def side_by_side(forest: Forest, bounds: Ints) -> Forest:
@@ -95,16 +66,8 @@ def side_by_side(forest: Forest, bounds: Ints) -> Forest:
     `bounds` has the first tree of each run, shape (runs + 1,). Scores add, and the confidences of
     the roots multiply.
     """
-    firsts, trees, roots = bounds[:-1], forest.phrase_trees(), forest.phrase_bounds[:-1]
-    leaders = np.repeat(firsts, np.diff(bounds))  # for each tree, the first of its run
-    ranks = np.arange(len(forest), dtype=np.int32) - leaders
-    token_shifts = forest.token_bounds[:-1] - forest.token_bounds[leaders]
-    phrase_shifts = roots - roots[leaders] - ranks
-    kept = np.delete(np.arange(len(trees)), roots[ranks > 0])
-    token_bounds = forest.token_bounds[bounds]
-    phrase_bounds = np.searchsorted(kept, forest.phrase_bounds[bounds]).astype(np.int32)
-    ends = (forest.ends + token_shifts[trees])[kept]
-    ends[phrase_bounds[:-1]] = np.diff(token_bounds)
+    firsts, roots = bounds[:-1], forest.phrase_bounds[:-1]
+    phrase_bounds, (kept, starts, ends, parents) = join_phrases(forest, bounds)
     columns: dict[str, Any] = {}
     if forest.scores is not None:
         columns["scores"] = np.add.reduceat(forest.scores, firsts)
@@ -114,16 +77,18 @@ def side_by_side(forest: Forest, bounds: Ints) -> Forest:
         columns["confidences"] = confidences = forest.confidences[kept]
         confidences[phrase_bounds[:-1]] = np.multiply.reduceat(forest.confidences[roots], firsts)
     if forest.heads is not None:
-        columns["heads"] = forest.heads + (forest.heads >= 0) * token_shifts[forest.token_trees()]
+        leaders = np.repeat(firsts, np.diff(bounds))  # for each tree, the first of its run
+        shifts = forest.token_bounds[:-1] - forest.token_bounds[leaders]
+        columns["heads"] = forest.heads + (forest.heads >= 0) * np.repeat(shifts, forest.lengths)
     return replace(
         forest,
-        token_bounds=token_bounds,
+        token_bounds=forest.token_bounds[bounds],
         phrase_bounds=phrase_bounds,
         ranges=np.stack([forest.ranges[firsts, 0], forest.ranges[bounds[1:] - 1, 1]], axis=1),
-        labels=forest.labels[kept],
-        starts=(forest.starts + token_shifts[trees])[kept],
+        labels=forest.labels.take(kept),
+        starts=starts,
         ends=ends,
-        parents=(forest.parents + (forest.parents > 0) * phrase_shifts[trees])[kept],
+        parents=parents,
         **columns,
     )
 

@@ -12,8 +12,9 @@ from fastrnn.io.documents import Batch, Document, SentenceBatch
 from fastrnn.io.files import LINE_LIMIT, Block, blocks_of, decoding_fault
 from fastrnn.io.line_sentences import LineBatch, split_lines
 from fastrnn.languages import Language
+from fastrnn.text._lines import line_ranges
 from fastrnn.text.request import Request
-from fastrnn.text.tokenizer import line_ranges, split_spaces, split_tagged
+from fastrnn.text.tokenizer import split_spaces, split_tagged
 
 
 def read_line_batches(

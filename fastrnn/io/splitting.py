@@ -32,16 +32,6 @@ class Sentences(NamedTuple):
     source_offsets: NDArray[np.int64] | None
 
 
-def line_breaks_before(tokens: Tokens) -> NDArray[np.intp]:
-    """The number of line breaks between each sentence and the one before, shape (sentences,)."""
-    characters = np.frombuffer(tokens.text.encode("ascii", "replace"), np.uint8)
-    gaps = np.append(0, tokens.ranges)[:-1].reshape(-1, 2)
-    feeds, returns = (
-        np.diff(np.searchsorted(np.flatnonzero(characters == end), gaps))[:, 0] for end in b"\n\r"
-    )
-    return np.maximum(feeds, returns)
-
-
 def count_line_breaks(gap: str) -> int:
     """The number of line breaks in some white space."""
     return max(gap.count("\n"), gap.count("\r"))

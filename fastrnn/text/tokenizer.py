@@ -14,6 +14,7 @@ import numpy as np
 
 from fastrnn.base.arrays import Ints
 from fastrnn.errors import InputError
+from fastrnn.text._lines import line_ranges
 from fastrnn.text._skeleton import CharacterMap, split_at_spaces
 from fastrnn.text._skeleton import Class as Class
 
@@ -112,15 +113,6 @@ def settled_length(text: str) -> int:
         first = max(first, code.end())
     unfinished = _CODE_START.search(text, first)
     return unfinished.start() if unfinished else len(text)
-
-
-def line_ranges(text: str) -> Ints:
-    """The range of each line without its line feed, (lines, 2). Every line must end in one."""
-    ends = np.flatnonzero(np.frombuffer(text.encode("ascii", "replace"), np.uint8) == ord("\n"))
-    ranges = np.zeros((len(ends), 2), np.int32)
-    ranges[1:, 0] = ends[:-1] + 1
-    ranges[:, 1] = ends
-    return ranges
 
 
 def split_spaces(text: str, ranges: Ints) -> Tokens:

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from support import tokenizer_twin
 
 from fastrnn.languages.english.tokenizer import tokenize
+from fastrnn.text._lines import line_ranges
 from fastrnn.text.spelling import plain_form
-from fastrnn.text.tokenizer import UntaggedError, line_ranges, split_spaces, split_tagged
+from fastrnn.text.tokenizer import UntaggedError, split_spaces, split_tagged
 
 # A bar stands for a boundary between tokens that has no space in the text.
 EXAMPLES = [
