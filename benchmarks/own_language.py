@@ -22,7 +22,7 @@ from machine import DATA, FASTRNN, ROOT, introduce, one_core, table, write_lines
 import fastrnn
 
 LONGEST = 70
-TEACHER = ["--encoder", "FacebookAI/xlm-roberta-base"]
+TEACHER = ["--encoder", "FacebookAI/xlm-roberta-base", "--passes", "8"]
 STUDENT = ["--passes", "15", "--set", "anneal=true"]
 
 
