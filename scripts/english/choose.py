@@ -2,7 +2,8 @@
 
 All of the informal text is chosen. Every other source gives as many tokens as any other, or all
 that it has. Within such a source, a sentence is the likelier to be chosen the less sure `en` is of
-it. No sentence is in a dev or test set.
+it. No sentence is in a dev or test set. A sixteenth as much again is chosen for the reranker,
+which must learn from sentences that the parsers have not seen.
 """
 
 from __future__ import annotations
@@ -13,13 +14,14 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from texts import read_held_out, signature
+from texts import UNSEEN, read_held_out, signature
 
 import fastrnn
 
 # Added to a sentence's surprise for each token, so that the surest ones have a chance too.
 LEAST_WEIGHT = 0.01
 PART_SENTENCES = 5000
+UNSEEN_SHARE = 1 / 16
 
 
 def even_share(sizes: list[int], total: int) -> float:
@@ -53,8 +55,18 @@ def count_tokens(lines: list[str]) -> NDArray[np.int64]:
     return np.array([line.count(" ") + 1 for line in lines], np.int64)
 
 
+def write_parts(lines: list[str], folder: Path, prefix: str, rng: np.random.Generator) -> None:
+    """Write some sentences in parts, each of which is a random sample of them."""
+    rng.shuffle(lines)
+    folder.mkdir(exist_ok=True)
+    for part, first in enumerate(range(0, len(lines), PART_SENTENCES)):
+        text = "".join(f"{line}\n" for line in lines[first : first + PART_SENTENCES])
+        (folder / f"{prefix}{part:03}.txt").write_text(text, "utf-8")
+    print(f"Chose {len(lines):,} sentences, with {count_tokens(lines).sum():,} tokens.")
+
+
 def main() -> None:
-    """Write the parts. Each is a random sample of the whole."""
+    """Write the parts."""
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("data", type=Path)
     options.add_argument("work", type=Path)
@@ -66,18 +78,18 @@ def main() -> None:
     chosen = [line for lines in informal for line in lines]
     sources = read_sources(args.data / "sentences", held_out, args.most)
     wanted = args.tokens - int(count_tokens(chosen).sum())
-    share = even_share([int(count_tokens(lines).sum()) for lines in sources], wanted)
-    parser = fastrnn.load(confidence=True)
+    totals = [int(count_tokens(lines).sum()) for lines in sources]
+    share = even_share(totals, wanted)
+    share_with_unseen = even_share(totals, wanted + int(UNSEEN_SHARE * args.tokens))
+    parser, unseen = fastrnn.load(confidence=True), []
     for lines in sources:
         order = unsure_first([line.split(" ") for line in lines], parser, rng)
         sizes = count_tokens(lines)[order]
-        chosen += [lines[index] for index in order[np.cumsum(sizes) - sizes < share]]
-    rng.shuffle(chosen)
-    (args.work / "text").mkdir(exist_ok=True)
-    for part, first in enumerate(range(0, len(chosen), PART_SENTENCES)):
-        text = "".join(f"{line}\n" for line in chosen[first : first + PART_SENTENCES])
-        (args.work / "text" / f"{part:03}.txt").write_text(text, "utf-8")
-    print(f"Chose {len(chosen):,} sentences, with {count_tokens(chosen).sum():,} tokens.")
+        first, last = np.searchsorted(np.cumsum(sizes) - sizes, [share, share_with_unseen])
+        chosen += [lines[index] for index in order[:first]]
+        unseen += [lines[index] for index in order[first:last]]
+    write_parts(chosen, args.work / "text", "", rng)
+    write_parts(unseen, args.work / "text", UNSEEN, rng)
 
 
 if __name__ == "__main__":

@@ -8,17 +8,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from texts import read_held_out, signature
+from questions import repaired
+from texts import UNSEEN, read_held_out, signature
 
 from fastrnn.text.spelling import plain_form
 
-UNSEEN_EVERY = 12  # Such sentences are kept from the parsers, for the reranker.
 
-
-def records(work: Path) -> Iterator[dict[str, Any]]:
-    """Every labelled sentence. The recipe stops if one is in a dev or test set."""
+def records(work: Path, prefix: str) -> Iterator[dict[str, Any]]:
+    """The sentences of some labelled parts. The recipe stops if one is in a dev or test set."""
     held_out = read_held_out(work)
-    for path in sorted((work / "labels").glob("*.jsonl")):
+    for path in sorted((work / "labels").glob(f"{prefix}[0-9]*.jsonl")):
         with open(path, encoding="utf-8") as file:
             for record in map(json.loads, file):
                 if signature(record["tokens"]) in held_out:
@@ -43,14 +42,16 @@ def main() -> None:
     options.add_argument("work", type=Path)
     options.add_argument("--dependency-tokens", type=int, required=True)
     args = options.parse_args()
+    with open(args.work / "unseen.mrg", "w", encoding="utf-8") as unseen:
+        for record in records(args.work, UNSEEN):
+            print(repaired(record["tree"]), file=unseen)
     tokens = 0
     with (
         open(args.work / "silver.mrg", "w", encoding="utf-8") as silver,
-        open(args.work / "unseen.mrg", "w", encoding="utf-8") as unseen,
         open(args.work / "silver.conllu", "w", encoding="utf-8") as dependencies,
     ):
-        for number, record in enumerate(records(args.work)):
-            print(record["tree"], file=silver if number % UNSEEN_EVERY else unseen)
+        for record in records(args.work, ""):
+            print(repaired(record["tree"]), file=silver)
             tokens += len(record["tokens"])
             if tokens <= args.dependency_tokens:
                 dependencies.write(as_conllu(record))

@@ -1,4 +1,4 @@
-"""The check that no training sentence is in a dev or test set."""
+"""Which sentences are kept from training: those of the dev and test sets, and the reranker's."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+UNSEEN = "unseen-"  # starts the names of the parts that only the reranker learns from
 _NOT_ALPHANUMERIC = re.compile(r"-[LR][RSC]B-|[\W_]")
 
 
