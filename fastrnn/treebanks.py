@@ -5,11 +5,11 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterable
 
+from fastrnn.base.paths import FilePath
 from fastrnn.errors import InputError
 from fastrnn.evaluation.scoring import Score, count, refuse_mismatches, summarize
 from fastrnn.forest._columns import Columns
 from fastrnn.forest.forest import Forest
-from fastrnn.io.files import FilePath
 from fastrnn.io.treebank.reader import read_forests
 from fastrnn.tree import Tree, trees_of
 from fastrnn.tree.tree import columns_of

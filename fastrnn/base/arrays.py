@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int32]
+Mask = NDArray[np.bool_]
 Tensors = dict[str, Floats]
 Shapes = dict[str, tuple[int, ...]]
 
@@ -35,3 +37,9 @@ def runs(starts: NDArray[Any], lengths: NDArray[Any]) -> NDArray[np.intp]:
     """The indices `starts[i] ... starts[i] + lengths[i] - 1`, for each i in turn."""
     bounds = bounds_of(lengths)
     return np.asarray(np.repeat(starts - bounds[:-1], lengths) + np.arange(bounds[-1]))
+
+
+def as_one_text(strings: Sequence[str]) -> tuple[str, Ints]:
+    """Some strings laid end to end, and where each lies in that text, shape (strings, 2)."""
+    bounds = bounds_of(list(map(len, strings)))
+    return "".join(strings), np.stack([bounds[:-1], bounds[1:]], axis=1)

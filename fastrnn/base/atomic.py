@@ -12,16 +12,15 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from typing import BinaryIO
 
+from fastrnn.base.paths import FilePath
 from fastrnn.errors import InputError
-
-Path = str | os.PathLike[str]
 
 # Windows cannot replace a file while another program, such as a virus scanner, has it open.
 _SECONDS_BEFORE_RETRIES = (0.05, 0.1, 0.2, 0.4, 0.8, 1.6) if sys.platform == "win32" else ()
 _MOST_LINKS = 40
 
 
-def _descriptor(path: Path) -> int | None:
+def _descriptor(path: FilePath) -> int | None:
     """The open file that a path such as /dev/stdout or /dev/fd/3 stands for."""
     link = os.path.abspath(path)
     for _ in range(_MOST_LINKS):
@@ -34,13 +33,13 @@ def _descriptor(path: Path) -> int | None:
     return None
 
 
-def is_special(path: Path) -> bool:
+def is_special(path: FilePath) -> bool:
     """Whether the path is a device, a pipe or an open file, which is never replaced."""
     is_device = os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
     return is_device or _descriptor(path) is not None
 
 
-def _open_special(path: Path) -> BinaryIO:
+def _open_special(path: FilePath) -> BinaryIO:
     # Opening /dev/stdout by name would empty a file that the shell had opened for appending.
     descriptor = _descriptor(path)
     return open(path if descriptor is None else os.dup(descriptor), "wb")
@@ -68,7 +67,7 @@ def is_closed_pipe(error: OSError) -> bool:
 
 
 @contextmanager
-def _reporting_faults(path: Path) -> Iterator[None]:
+def _reporting_faults(path: FilePath) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -78,7 +77,7 @@ def _reporting_faults(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
+def replacing(path: FilePath) -> Iterator[BinaryIO]:
     """Open a file that takes the place of `path` only once it is complete and on the disk."""
     with _reporting_faults(path):
         if is_special(path):
@@ -141,7 +140,7 @@ class _PartialFile:
 
 
 @contextmanager
-def partial_output(path: Path | None) -> Iterator[Callable[[bytes], None]]:
+def partial_output(path: FilePath | None) -> Iterator[Callable[[bytes], None]]:
     """Like `replacing`, for a long run. Yields a function that writes. None is standard output.
 
     If the run fails, completed writes stay beside `path`, and a note on the exception says where.
@@ -170,13 +169,13 @@ def partial_output(path: Path | None) -> Iterator[Callable[[bytes], None]]:
         raise
 
 
-def _is_same_file(output: os.stat_result, source: Path) -> bool:
+def _is_same_file(output: os.stat_result, source: FilePath) -> bool:
     with suppress(OSError):
         return os.path.samestat(output, os.fstat(0) if source == "-" else os.stat(source))
     return False
 
 
-def _overlaps(output: Path, source: Path) -> bool:
+def _overlaps(output: FilePath, source: FilePath) -> bool:
     if os.path.isdir(source):
         folder = os.path.join(os.path.realpath(source), "")
         return os.path.realpath(output).startswith(folder)
@@ -185,7 +184,7 @@ def _overlaps(output: Path, source: Path) -> bool:
     return os.path.realpath(output) == os.path.realpath(source)
 
 
-def check_standard_output(inputs: Iterable[Path]) -> None:
+def check_standard_output(inputs: Iterable[FilePath]) -> None:
     """Refuse to read the file that standard output goes to: that would never end."""
     try:
         output = os.fstat(sys.stdout.fileno())
@@ -197,7 +196,7 @@ def check_standard_output(inputs: Iterable[Path]) -> None:
             raise InputError(f"{name}: the output is also an input; choose another path")
 
 
-def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
+def check_output(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
     """Refuse, before any work is done, a path that cannot be written or that is also an input."""
     name, special = os.fspath(path), is_special(path)
     if special and not os.path.isfile(path):

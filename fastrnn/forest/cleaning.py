@@ -5,13 +5,10 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastrnn.base.arrays import Ints, bounds_of, runs
+from fastrnn.base.arrays import Ints, Mask, bounds_of, runs
 from fastrnn.forest.forest import Forest, find_parents
 from fastrnn.forest.labels import TOP, TRACE, WRAPPERS, category, without_indices
-
-Mask = NDArray[np.bool_]
 
 # Treebanks of the Penn historical family (CorpusSearch's) have no -NONE-. Their empty elements are
 # starred words, and the word 0 under any tag but a number's or a symbol's.

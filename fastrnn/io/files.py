@@ -15,6 +15,7 @@ from contextlib import nullcontext, suppress
 from itertools import chain
 from typing import NamedTuple
 
+from fastrnn.base.paths import FilePath
 from fastrnn.errors import InputError
 from fastrnn.io.charsets import choose_encoding
 from fastrnn.io.compression import decompressed
@@ -22,8 +23,6 @@ from fastrnn.io.compression import decompressed
 LINE_LIMIT = 1 << 20  # bytes in a line that is one sentence
 ROW_LIMIT = 64 << 20  # bytes in a row of a table, or in any other line
 READ_SIZE = 49152
-
-FilePath = str | os.PathLike[str]
 
 # The mark of little-endian UTF-32 begins with that of UTF-16, so it comes first.
 _BYTE_ORDER_MARKS = {

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from fastrnn.base.paths import FilePath
 from fastrnn.errors import InputError
-from fastrnn.io.files import FilePath, display_name, read_lines
+from fastrnn.io.files import display_name, read_lines
 from fastrnn.syntax.grammar import PatternError, parse_pattern
 
 

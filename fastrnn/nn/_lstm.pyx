@@ -7,21 +7,16 @@ from libc.string cimport memcpy, memset
 
 import numpy as np
 
+from fastrnn.base._checks cimport check_shapes
 from fastrnn.kernels._kernels cimport Kernels, kernels, prefetch
 from fastrnn.nn._products cimport Matrix
 
 
-cdef int require(bint condition) except -1:
-    if not condition:
-        raise ValueError("the arrays do not fit each other")
-    return 0
-
-
 cdef int check_sorted(const int[::1] bounds, Py_ssize_t tokens) except -1:
     cdef Py_ssize_t s, longest = tokens
-    require(bounds.shape[0] > 1 and bounds[0] == 0 and bounds[bounds.shape[0] - 1] == tokens)
+    check_shapes(bounds.shape[0] > 1 and bounds[0] == 0 and bounds[bounds.shape[0] - 1] == tokens)
     for s in range(bounds.shape[0] - 1):
-        require(0 < bounds[s + 1] - bounds[s] <= longest)
+        check_shapes(0 < bounds[s + 1] - bounds[s] <= longest)
         longest = bounds[s + 1] - bounds[s]
     return 0
 
@@ -41,9 +36,9 @@ def forward(
     cdef const Kernels *k = kernels()
     cdef int width = recurrent.inputs, active = bounds.shape[0] - 1, step, s, token, following
     check_sorted(bounds, out.shape[0])
-    require(gates.shape[1] == recurrent.outputs == 3 * width)
-    require(gates.shape[0] == cells.shape[0] == out.shape[0])
-    require(out.shape[1] == cells.shape[1] == width)
+    check_shapes(gates.shape[1] == recurrent.outputs == 3 * width)
+    check_shapes(gates.shape[0] == cells.shape[0] == out.shape[0])
+    check_shapes(out.shape[1] == cells.shape[1] == width)
     cdef float[:, ::1] hidden = np.zeros((active, width), np.float32)
     cdef float[:, ::1] cell = np.zeros((active, width), np.float32)
     cdef float[:, ::1] step_gates = np.zeros((active, 3 * width), np.float32)
@@ -83,8 +78,8 @@ def backward(
     cdef int width = transposed.outputs, sentences = bounds.shape[0] - 1, active = 0
     cdef int step, s, token, previous, earlier
     check_sorted(bounds, out.shape[0])
-    require(gates.shape[0] == cells.shape[0] == d_out.shape[0] == out.shape[0])
-    require(gates.shape[1] == 3 * width and cells.shape[1] == d_out.shape[1] == width)
+    check_shapes(gates.shape[0] == cells.shape[0] == d_out.shape[0] == out.shape[0])
+    check_shapes(gates.shape[1] == 3 * width and cells.shape[1] == d_out.shape[1] == width)
     cdef float[:, ::1] d_hidden = np.zeros((sentences, width), np.float32)
     cdef float[:, ::1] d_cell = np.zeros((sentences, width), np.float32)
     cdef float[:, ::1] d_gates = np.empty((sentences, 3 * width), np.float32)

@@ -4,17 +4,12 @@ from libc.math cimport logf
 
 import numpy as np
 
+from fastrnn.base._checks cimport check_shapes
 from fastrnn.kernels._kernels cimport AdamStep, Kernels, kernels, prefetch
 
 
 cdef enum:
     AHEAD = 4  # a large table's rows are fetched so many look-ups early
-
-
-cdef int require(bint condition) except -1:
-    if not condition:
-        raise ValueError("the arrays do not fit each other")
-    return 0
 
 
 cdef int check_ids(const int[:, :] ids, Py_ssize_t rows) except -1:
@@ -30,7 +25,7 @@ def add_rows(const float[:, ::1] table, const int[:, :] ids, float[:, ::1] out):
     """out[i] += table[j] for each j in ids[i] but -1."""
     cdef const Kernels *k = kernels()
     cdef Py_ssize_t i, j
-    require(out.shape[0] == ids.shape[0] and out.shape[1] == table.shape[1])
+    check_shapes(out.shape[0] == ids.shape[0] and out.shape[1] == table.shape[1])
     check_ids(ids, table.shape[0])
     with nogil:
         for i in range(ids.shape[0]):
@@ -45,7 +40,7 @@ def scatter_rows(float[:, ::1] table, const int[:, :] ids, const float[:, ::1] v
     """table[j] += values[i] for each j in ids[i] but -1: the backward pass of a look-up."""
     cdef const Kernels *k = kernels()
     cdef Py_ssize_t i, j
-    require(values.shape[0] == ids.shape[0] and values.shape[1] == table.shape[1])
+    check_shapes(values.shape[0] == ids.shape[0] and values.shape[1] == table.shape[1])
     check_ids(ids, table.shape[0])
     with nogil:
         for i in range(ids.shape[0]):
@@ -64,7 +59,7 @@ def tanh(float[:, ::1] x):
 def tanh_backward(float[:, ::1] gradient, const float[:, ::1] y):
     """Turn the gradient of y = tanh(x) into that of x."""
     cdef const Kernels *k = kernels()
-    require(gradient.shape[0] == y.shape[0] and gradient.shape[1] == y.shape[1])
+    check_shapes(gradient.shape[0] == y.shape[0] and gradient.shape[1] == y.shape[1])
     with nogil:
         k.tanh_backward(&gradient[0, 0], &y[0, 0], y.shape[0] * y.shape[1])
 
@@ -83,7 +78,7 @@ def argmax(const float[:, ::1] scores):
     result = np.empty(scores.shape[0], np.intc)
     cdef int[::1] places = result
     cdef Py_ssize_t i
-    require(scores.shape[1] > 0)
+    check_shapes(scores.shape[1] > 0)
     with nogil:
         for i in range(scores.shape[0]):
             places[i] = k.argmax(&scores[i, 0], scores.shape[1])
@@ -95,9 +90,9 @@ def cross_entropy(float[:, ::1] scores, const int[:] gold):
     cdef const Kernels *k = kernels()
     cdef Py_ssize_t i
     cdef double loss = 0
-    require(gold.shape[0] == scores.shape[0])
+    check_shapes(gold.shape[0] == scores.shape[0])
     for i in range(gold.shape[0]):
-        require(0 <= gold[i] < scores.shape[1])
+        check_shapes(0 <= gold[i] < scores.shape[1])
     with nogil:
         for i in range(scores.shape[0]):
             k.softmax(&scores[i, 0], scores.shape[1])
@@ -118,9 +113,9 @@ def adam(
     cdef const Kernels *k = kernels()
     cdef Py_ssize_t i, row
     cdef bint sparse = rows is not None
-    require(gradient.shape[0] == (rows.shape[0] if sparse else weights.shape[0]))
-    require(weights.shape[0] == mean.shape[0] == square.shape[0])
-    require(weights.shape[1] == mean.shape[1] == square.shape[1] == gradient.shape[1])
+    check_shapes(gradient.shape[0] == (rows.shape[0] if sparse else weights.shape[0]))
+    check_shapes(weights.shape[0] == mean.shape[0] == square.shape[0])
+    check_shapes(weights.shape[1] == mean.shape[1] == square.shape[1] == gradient.shape[1])
     with nogil:
         for i in range(gradient.shape[0]):
             row = rows[i] if sparse else i

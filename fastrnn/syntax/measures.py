@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fastrnn.base.arrays import Mask
 from fastrnn.errors import InputError
 from fastrnn.forest.forest import Forest
 from fastrnn.languages import language_named
@@ -14,7 +15,7 @@ from fastrnn.syntax import depth
 from fastrnn.syntax.clauses import complex_t_units, separate_t_units
 from fastrnn.syntax.depth import Values
 from fastrnn.syntax.finder import SpanFinder
-from fastrnn.syntax.spans import Indices, Mask, Spans, token_spans
+from fastrnn.syntax.spans import Indices, Spans, token_spans
 from fastrnn.syntax.words import Words
 
 GROUPS = ("l2sca", "depth", "phrases", "dependencies", "constructions")

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fastrnn.base.arrays import Mask
 from fastrnn.forest.forest import Forest
 
 Indices = NDArray[np.signedinteger[Any]]
-Mask = NDArray[np.bool_]
 
 
 class Spans(NamedTuple):

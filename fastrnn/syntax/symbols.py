@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastrnn.base.arrays import Ints, bounds_of
+from fastrnn.base.arrays import Ints, as_one_text
 from fastrnn.errors import InputError
 from fastrnn.forest._reader import Numbering
 from fastrnn.forest.forest import Forest
@@ -108,7 +108,7 @@ class SymbolTable(threading.local):
         names = len(forest.names)
         words = _lemmas_of(forest) if self._lemmas else (forest.text, forest.offsets)
         rows = np.empty((names + len(forest.tags), len(self._columns)), np.int32)
-        self._look_up(*_joined(forest.names), False, rows[:names], on_new)
+        self._look_up(*as_one_text(forest.names), False, rows[:names], on_new)
         self._look_up(*words, True, rows[names:], on_new)
         return rows
 
@@ -147,16 +147,10 @@ class SymbolTable(threading.local):
                 rows[some, number] = column.values(candidates, self._text_ids)
 
 
-def _joined(strings: Sequence[str]) -> tuple[str, Ints]:
-    """Some strings as one text, and where each lies in it, shape (strings, 2)."""
-    bounds = bounds_of(list(map(len, strings)))
-    return "".join(strings), np.stack([bounds[:-1], bounds[1:]], axis=1)
-
-
 def _lemmas_of(forest: Forest) -> tuple[str, Ints]:
     """A text that holds the lemmas, and where each token's lemma lies in it, shape (tokens, 2)."""
     if not len(forest.tags):
-        return _joined([])
+        return as_one_text([])
     if forest.lemma_rules is None:
         raise InputError(
             "these trees have no lemmas; lemmas come from parsing text with a model that has them"
@@ -165,5 +159,5 @@ def _lemmas_of(forest: Forest) -> tuple[str, Ints]:
     pairs = forest.lemma_rules.astype(np.int64) * len(words) + word_ids
     distinct, owners = np.unique(pairs, return_inverse=True)
     rules_and_words = (divmod(pair, len(words)) for pair in distinct.tolist())
-    text, ranges = _joined([apply_rule(forest.names[x], words[y]) for x, y in rules_and_words])
+    text, ranges = as_one_text([apply_rule(forest.names[x], words[y]) for x, y in rules_and_words])
     return text, ranges[owners]

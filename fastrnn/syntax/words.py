@@ -6,9 +6,9 @@ import re
 
 import numpy as np
 
-from fastrnn.base.arrays import Ints, bounds_of
+from fastrnn.base.arrays import Ints, Mask, bounds_of
 from fastrnn.forest.forest import Forest
-from fastrnn.syntax.spans import Indices, Mask, token_spans
+from fastrnn.syntax.spans import Indices, token_spans
 from fastrnn.syntax.symbols import Column
 
 _OTHER, _WORD, _HYPHEN, _STOP = range(4)

@@ -11,10 +11,9 @@ from itertools import count
 import filelock
 
 from fastrnn.base.atomic import check_output, is_special
+from fastrnn.base.paths import FilePath
 from fastrnn.errors import InputError
 from fastrnn.modelfile import Model, write_model
-
-Path = str | os.PathLike[str]
 
 
 def _unused(path: str) -> str:
@@ -31,7 +30,7 @@ class Outputs:
     plot: str | None = None
 
     @classmethod
-    def of(cls, *paths: Path | None) -> Outputs:
+    def of(cls, *paths: FilePath | None) -> Outputs:
         """From a user's paths, of which the null device is no file."""
         names = (None if path is None else os.fspath(path) for path in paths)
         return cls(*(None if name == os.devnull else name for name in names))
@@ -49,7 +48,7 @@ class Outputs:
                     f"{path}: cannot write: it is a pipe or a device, "
                     "and training needs a file that it can write again after each pass"
                 )
-        taken: list[Path] = [item for item in inputs if isinstance(item, str | os.PathLike)]
+        taken: list[FilePath] = [item for item in inputs if isinstance(item, str | os.PathLike)]
         for output in (self.model, self.checkpoint, self.log, self.plot):
             if output is not None:
                 check_output(output, taken)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from fastrnn.base.extras import require
+from fastrnn.base.paths import FilePath
 from fastrnn.base.settings import SettingError, whole_number
 from fastrnn.base.threads import one_blas_thread, thread_count
 from fastrnn.chart.model import KIND as CHART
@@ -29,7 +30,7 @@ from fastrnn.training.outputs import Outputs
 from fastrnn.training.plot import check_plot
 from fastrnn.training.progress import Progress
 from fastrnn.training.recipes import RECIPES
-from fastrnn.training.treebanks import SAMPLE, Path, Trees
+from fastrnn.training.treebanks import SAMPLE, Trees
 
 # The settings whose value is a model's name or path.
 MODEL_SETTINGS = {"lists_from"}
@@ -56,7 +57,7 @@ def _recipe(name: str, start: object, vectors: object, teacher: object) -> Recip
     return recipe
 
 
-def _model(given: Path | Parser | None, kind: str) -> Model | None:
+def _model(given: FilePath | Parser | None, kind: str) -> Model | None:
     if given is None:
         return None
     model = given._pipeline.model.widened() if isinstance(given, Parser) else read_model(given)
@@ -196,17 +197,17 @@ def train(
     patience: int = 10,
     recipe: str = "default",
     settings: Mapping[str, object] | None = None,
-    encoder: Path | None = None,
+    encoder: FilePath | None = None,
     language: str | None = None,
-    start: Path | Parser | None = None,
-    teacher: Path | Parser | None = None,
-    vectors: Path | None = None,
+    start: FilePath | Parser | None = None,
+    teacher: FilePath | Parser | None = None,
+    vectors: FilePath | None = None,
     seed: int = 0,
     threads: int | None = None,
-    output: Path | None = None,
+    output: FilePath | None = None,
     resume: bool = False,
-    log: Path | None = None,
-    plot: Path | None = None,
+    log: FilePath | None = None,
+    plot: FilePath | None = None,
     skip_malformed: bool = False,
     encoding: str | None = None,
     progress: bool = False,

@@ -10,6 +10,7 @@ from itertools import groupby, islice, pairwise
 
 import numpy as np
 
+from fastrnn.base.paths import FilePath
 from fastrnn.errors import InputError
 from fastrnn.forest.cleaning import clean
 from fastrnn.forest.forest import Forest
@@ -21,9 +22,8 @@ from fastrnn.tree import Tree, forest_of
 SAMPLE = os.path.join(os.path.dirname(os.path.dirname(__file__)), "data", "sample.mrg")
 DEV_SHARE, LARGEST_DEV = 0.1, 2000
 WARNINGS_SHOWN = 10
-Path = str | os.PathLike[str]
-Trees = Path | Iterable[Tree | Path]
-Sources = Sequence[Tree | Path]
+Trees = FilePath | Iterable[Tree | FilePath]
+Sources = Sequence[Tree | FilePath]
 
 
 def listed(source: Trees) -> Sources:

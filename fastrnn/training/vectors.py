@@ -11,8 +11,9 @@ from itertools import chain, islice
 import numpy as np
 
 from fastrnn.base.arrays import Floats
+from fastrnn.base.paths import FilePath
 from fastrnn.errors import InputError
-from fastrnn.io.files import FilePath, display_name, read_lines, read_text
+from fastrnn.io.files import display_name, read_lines, read_text
 from fastrnn.text._words import keys_of
 
 # The root mean square of the values that a model starts from.

@@ -6,17 +6,12 @@ from libc.string cimport memcpy
 
 import numpy as np
 
+from fastrnn.base._checks cimport check_shapes
 from fastrnn.encoders._compiled cimport CompiledEncoder, Group
 from fastrnn.kernels._kernels cimport ATTENTION_ROWS, BYTE_UNIT, TANH_TO_BYTE, Kernels, kernels
 
 # A state has a standard deviation near 1, and its byte covers four of those to each side.
 STATE_UNIT = 4.0 / 127
-
-
-cdef int require(bint condition) except -1:
-    if not condition:
-        raise ValueError("the arrays do not fit each other")
-    return 0
 
 
 def gelu(float[:, ::1] x):
@@ -37,8 +32,8 @@ def add_and_normalize(
     """
     cdef const Kernels *k = kernels()
     cdef Py_ssize_t row
-    require(x.shape[0] == addend.shape[0] and norm.shape[0] == 2)
-    require(x.shape[1] == addend.shape[1] == norm.shape[1])
+    check_shapes(x.shape[0] == addend.shape[0] and norm.shape[0] == 2)
+    check_shapes(x.shape[1] == addend.shape[1] == norm.shape[1])
     with nogil:
         for row in range(x.shape[0]):
             k.add_and_normalize(
@@ -54,11 +49,11 @@ def attend(const float[:, ::1] qkv, const int[::1] bounds, int heads, float[:, :
     """
     cdef const Kernels *k = kernels()
     cdef int width = out.shape[1], sequences = bounds.shape[0] - 1, s, head, first
-    require(qkv.shape[0] == out.shape[0] and qkv.shape[1] == 3 * width)
-    require(heads > 0 and width % heads == 0)
-    require(sequences >= 0 and bounds[0] == 0 and bounds[sequences] == out.shape[0])
+    check_shapes(qkv.shape[0] == out.shape[0] and qkv.shape[1] == 3 * width)
+    check_shapes(heads > 0 and width % heads == 0)
+    check_shapes(sequences >= 0 and bounds[0] == 0 and bounds[sequences] == out.shape[0])
     for s in range(sequences):
-        require(bounds[s] <= bounds[s + 1])
+        check_shapes(bounds[s] <= bounds[s + 1])
     cdef int size = width // heads, count
     cdef float[::1] room = np.empty(out.shape[0] * (3 * size + ATTENTION_ROWS), np.float32)
     with nogil:
@@ -99,9 +94,9 @@ cdef class CompiledTransformer(CompiledEncoder):
         states, leaves = self.run(tokens, hints, bounds)
         self.all_states = as_bytes(states, self.state_unit)
         self.all_leaves = as_bytes(leaves, BYTE_UNIT(TANH_TO_BYTE))
-        require(self.all_states.shape[0] == self.all_leaves.shape[0] == len(tokens.offsets))
-        require(self.all_states.shape[1] >= self.state_width)
-        require(self.all_leaves.shape[1] >= self.leaf_width)
+        check_shapes(self.all_states.shape[0] == self.all_leaves.shape[0] == len(tokens.offsets))
+        check_shapes(self.all_states.shape[1] >= self.state_width)
+        check_shapes(self.all_leaves.shape[1] >= self.leaf_width)
 
     cdef int encode(self, const Group *group) except -1 nogil:
         cdef size_t width = self.leaf_width

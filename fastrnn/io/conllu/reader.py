@@ -13,11 +13,12 @@ from typing import NamedTuple
 import numpy as np
 
 from fastrnn.base.arrays import Ints, bounds_of
+from fastrnn.base.paths import FilePath
 from fastrnn.errors import InputError
 from fastrnn.forest.forest import Forest
 from fastrnn.forest.labels import TOP
 from fastrnn.forest.lemmas import NO_LEMMA, rule_for
-from fastrnn.io.files import FilePath, display_name, files_under, read_lines, suffix_of
+from fastrnn.io.files import display_name, files_under, read_lines, suffix_of
 from fastrnn.io.treebank.reader import FileTrees, OnMalformed
 
 FIELDS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")

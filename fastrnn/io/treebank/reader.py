@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fastrnn.base.paths import FilePath
 from fastrnn.errors import InputError
 from fastrnn.forest._reader import TreeReader, new_names
 from fastrnn.forest.brackets import BracketError
@@ -18,7 +19,6 @@ from fastrnn.forest.forest import Forest
 from fastrnn.forest.labels import TOP
 from fastrnn.io.files import (
     Block,
-    FilePath,
     UnsupportedFormatError,
     check_encoding,
     decode,

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastrnn.base.arrays import Ints, bounds_of, runs
+from fastrnn.base.arrays import Ints, as_one_text, bounds_of, runs
 from fastrnn.errors import InputError
 from fastrnn.forest.forest import Forest
 from fastrnn.io.documents import ParsedBatch
 from fastrnn.io.writers._cells import Cells, fields, json_strings, numerals, rows
 from fastrnn.io.writers.interface import Writer
-from fastrnn.io.writers.records import document_offsets, json_cells, json_id, json_objects
+from fastrnn.io.writers.records import document_offsets, json_id, json_objects
 from fastrnn.io.writers.tables import header, table_lines
 from fastrnn.syntax.search import TOO_MUCH_WORK, Matches, Searcher, SearchResult, too_many_ways
 
@@ -154,8 +154,7 @@ class MatchWriter(Writer[tuple[ParsedBatch, SearchResult]]):
         return b"%d\n" % self.total if self.style == "count" and is_exact else b""
 
     def _text(self, batch: ParsedBatch, node: _Nodes, *named: _Nodes) -> bytes:
-        lengths = bounds_of([len(x) for x in batch.ids])
-        ids = fields("".join(batch.ids), _pairs(lengths[:-1], lengths[1:]))
+        ids = fields(*as_one_text(batch.ids))
         place = ids.take(batch.documents()[node.trees]), b":"
         number = numerals(batch.sentences()[node.trees] + 1), b": "
         before, inside, after = (fields(batch.forest.text, x) for x in node.in_context())
@@ -164,7 +163,7 @@ class MatchWriter(Writer[tuple[ParsedBatch, SearchResult]]):
 
     def _json(self, batch: ParsedBatch, node: _Nodes, *named: _Nodes) -> bytes:
         forest = batch.forest
-        labels, offsets = json_cells(forest.names), document_offsets(forest)
+        labels, offsets = json_strings(*as_one_text(forest.names)), document_offsets(forest)
 
         def described(nodes: _Nodes) -> dict[str, Cells]:
             characters = nodes.ranges(offsets)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastrnn.base.arrays import Mask
 from fastrnn.errors import InputError
 from fastrnn.io.documents import ParsedBatch
 from fastrnn.io.writers._cells import Cells, lists, numerals, rows
@@ -18,7 +19,7 @@ from fastrnn.io.writers.tables import DELIMITERS, delimited_rows, header, json_v
 from fastrnn.syntax.depth import Values
 from fastrnn.syntax.finder import TooSlow
 from fastrnn.syntax.measures import Counts, Measures
-from fastrnn.syntax.spans import Indices, Mask, Spans
+from fastrnn.syntax.spans import Indices, Spans
 
 SPAN_COLUMNS = (
     "id",

@@ -6,20 +6,18 @@ Each is written straight from a `Forest`, with no Python object for a word or a 
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastrnn.base.arrays import Ints, bounds_of
+from fastrnn.base.arrays import Ints, Mask, bounds_of
 from fastrnn.forest.forest import Forest
 from fastrnn.forest.labels import category
 from fastrnn.io.documents import ParsedBatch
-from fastrnn.io.writers._cells import Cells, fields, json_strings, lists, rows
+from fastrnn.io.writers._cells import Cells, fields, lists, rows
 from fastrnn.io.writers._json import Records
-
-Mask = NDArray[np.bool_]
 
 _READABLE_JSON = json.JSONEncoder(ensure_ascii=False)
 
@@ -81,12 +79,6 @@ def phrase_lines(forest: Forest, labels: Collection[str]) -> bytes:
     order = np.argsort(firsts, kind="stable")
     bounds = np.searchsorted(firsts[order], forest.token_bounds).astype(np.int32)
     return rows(lists(texts.take(order), bounds, b"\t"), b"\n").tobytes()
-
-
-def json_cells(strings: Sequence[str]) -> Cells:
-    """Each string in JSON."""
-    bounds = bounds_of([len(string) for string in strings])
-    return json_strings("".join(strings), np.stack([bounds[:-1], bounds[1:]], axis=1))
 
 
 def json_objects(columns: dict[str, Cells]) -> Cells:

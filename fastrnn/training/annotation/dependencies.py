@@ -15,13 +15,13 @@ from fastrnn.annotation.guidelines import NO_VALUE, Analysis, is_universal, role
 from fastrnn.annotation.morphology import lemma_entries, lemma_table_of
 from fastrnn.annotation.shapes import ROOT
 from fastrnn.base.arrays import Gradient, Ints
+from fastrnn.base.paths import FilePath
 from fastrnn.base.settings import setting
 from fastrnn.chart.model import KIND, Architecture
 from fastrnn.errors import InputError
 from fastrnn.evaluation.attachment import Parses, score_attachment
 from fastrnn.forest.forest import Forest
 from fastrnn.io.conllu.reader import read_conllu
-from fastrnn.io.files import FilePath
 from fastrnn.io.treebank.reader import FileTrees
 from fastrnn.modelfile import Model
 from fastrnn.training.annotation.frozen import Layer, LayerLearner
