@@ -6,13 +6,12 @@ THREADS ?= 1
 ifdef TINY
 SSN_GOLD := 200
 SSN_SILVER := 200
-SSN_UNSEEN := 100
+SSN_DEV := 5
 SSN_WIDTHS := --set width=16 --set word_width=16
 endif
-# The most trees that it takes of each kind.
+# The most trees that it takes of each kind. The teacher's are in a random order.
 SSN_GOLD ?= 100000
-SSN_SILVER ?= 1000000
-SSN_UNSEEN ?= 100000
+SSN_SILVER ?= 550000
 SSN_DEV ?= 3000
 SSN_WIDTHS ?= --set width=256 --set word_width=128
 SSN_PASSES ?= 2
@@ -25,18 +24,15 @@ SSN_START = $(if $(SSN_FROM),--from $(SSN_FROM) --set rate=0.001,$(SSN_NEW))
 SSN_TRAIN = $(FASTRNN) train --dev $(WORK)/ssn-dev.mrg --threads $(THREADS) --resume --patience 0 \
 	--output $@.part --set precision=bfloat16 --set anneal=true --set decay=0 --set dropout=0 \
 	--set average=0 --set weight_decay=0.02 --set batch_tokens=2048
-# Up to $(1) of the lines of the file $(2) for which $(3) holds, evenly spread.
-spread = awk 'NR == FNR { total += $(3); next } $(3) && (due += $(1)) >= total { due -= total; print }' \
-	$(2) $(2)
 
 $(WORK)/ssn-dev.mrg: $(WORK)/unseen.mrg
-	$(call spread,$(SSN_DEV),$<,(FNR % 15 == 1)) > $@
+	head -n $(SSN_DEV) $< > $@
 
 $(WORK)/ssn-unseen.mrg: $(WORK)/unseen.mrg
-	$(call spread,$(SSN_UNSEEN),$<,(FNR % 15 != 1)) > $@
+	awk 'NR > $(SSN_DEV)' $< > $@
 
 $(WORK)/ssn-seen.mrg: $(WORK)/silver.mrg $(WORK)/gold.mrg
-	($(call spread,$(SSN_SILVER),$<,1); $(call spread,$(SSN_GOLD),$(WORK)/gold.mrg,1)) > $@
+	(head -n $(SSN_SILVER) $<; head -n $(SSN_GOLD) $(WORK)/gold.mrg) > $@
 
 $(WORK)/ssn-generative.safetensors: $(WORK)/ssn-seen.mrg $(WORK)/ssn-dev.mrg
 	$(SSN_TRAIN) $< --recipe gssn $(SSN_START) --passes $(SSN_PASSES) \
