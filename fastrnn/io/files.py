@@ -19,6 +19,7 @@ from fastrnn.base.paths import FilePath
 from fastrnn.errors import InputError
 from fastrnn.io.charsets import choose_encoding
 from fastrnn.io.compression import decompressed
+from fastrnn.text._lines import count_line_feeds
 
 LINE_LIMIT = 1 << 20  # bytes in a line that is one sentence
 ROW_LIMIT = 64 << 20  # bytes in a row of a table, or in any other line
@@ -203,7 +204,7 @@ def decode(
                 f"NUL byte: if this is UTF-16 without a byte order mark, use --encoding {advice}"
             )
             text, fault = text[:zero], (zero, cause)
-        line += _with_line_feeds(text).count("\n")
+        line += count_line_feeds(_with_line_feeds(text))
         if text:
             yield text
         if fault:
@@ -263,7 +264,7 @@ def blocks_of(texts: Iterable[str], line_limit: int, *, keep_crlf: bool = False)
             cut = rest.rfind("\n") + 1
             lines = "".join([*unfinished, "\n", rest[:cut]])
             yield Block(lines, line, (line,) if size > line_limit else ())
-            line += lines.count("\n")
+            line += count_line_feeds(lines)
             unfinished, size = [rest[cut:]], byte_length(rest[cut:])
 
 

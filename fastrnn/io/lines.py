@@ -12,7 +12,7 @@ from fastrnn.io.documents import Batch, Document, SentenceBatch
 from fastrnn.io.files import LINE_LIMIT, Block, blocks_of, decoding_fault
 from fastrnn.io.line_sentences import LineBatch, split_lines
 from fastrnn.languages import Language
-from fastrnn.text._lines import line_ranges
+from fastrnn.text._lines import count_line_feeds, line_ranges
 from fastrnn.text.request import Request
 from fastrnn.text.tokenizer import split_spaces, split_tagged
 
@@ -44,7 +44,7 @@ def read_line_batches(
         return LineBatch(
             ids=[file.id],
             has_text=[not text.isspace()],
-            bounds=bounds_of([text.count("\n")]),
+            bounds=bounds_of([count_line_feeds(text)]),
             text=text,
             file=file.place,
             language=language,

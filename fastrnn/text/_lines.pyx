@@ -7,6 +7,16 @@ from fastrnn.text._words cimport Text, at, check_offsets, text_of
 import numpy as np
 
 
+def count_line_feeds(str text not None):
+    """The same as `text.count("\\n")`."""
+    cdef Py_ssize_t length = len(text), count = 0, i
+    cdef Text source = text_of(text)
+    with nogil:
+        for i in range(length):
+            count += at(source, i) == c"\n"
+    return count
+
+
 def line_ranges(str text not None):
     """The range of each line without its line feed, shape (lines, 2). Every line ends in one."""
     cdef int length = len(text), start = 0, count = 0, i

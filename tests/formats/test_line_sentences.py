@@ -12,7 +12,7 @@ from support.tree_strategies import trees
 from fastrnn import Tree
 from fastrnn.io.line_sentences import side_by_side, split_lines
 from fastrnn.languages import language_named
-from fastrnn.text._lines import line_breaks_before, line_ranges
+from fastrnn.text._lines import count_line_feeds, line_breaks_before, line_ranges
 from fastrnn.text.tokenizer import skeleton
 from fastrnn.tree import forest_of, trees_of
 
@@ -41,6 +41,7 @@ def plain_sentences(line):
 def test_line_ranges_are_the_lines(lines):
     text = "".join(f"{line}\n" for line in lines)
     assert [text[start:end] for start, end in line_ranges(text)] == lines
+    assert count_line_feeds(text) == len(lines)
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.sampled_from(["\n", "\r", " \r\n", " "]))))

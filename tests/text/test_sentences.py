@@ -168,7 +168,7 @@ def test_memory_is_bounded_on_an_endless_line(unit):
 ODD_WORDS = (
     "The|Tom|ii.|we|I|i|No.|cat.|said|1.|2.|b)|a)|x.|U.S.|dog.|(|)|.|[2]|war.3|it.the|ms.|a.m.|A|"
     'xD|Mm.|lab.|5|km.|J.|...|so!|what?|.5|http://a.example|e\u0301.|.[1]|."|?"|: 1.|'
-    "\n|\r\n|of\n|-\n"
+    '\n|\r\n|of\n|-\n|. "\n|? "\n\n|2. "\n|\n\n12.|Dr. "\r\n'
 )
 
 
@@ -189,3 +189,4 @@ def test_ordinary_prose_needs_no_rule_in_python(monkeypatch):
     monkeypatch.setattr(sentences, "_judge", lambda *place: pytest.fail(f"asked about {place}"))
     prose = 'Dr. Hale of the U.S. Army came (see Fig. 2) in 1921.[3] "It is late." Is it? we left. '
     assert len(split([prose * 3 + "\n\nIt ended\nthere.\n"])) == 13
+    assert len(split(['12. Cut it .\n\n" Is it late ? "\n\n'])) == 2

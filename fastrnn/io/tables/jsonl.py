@@ -15,6 +15,7 @@ from fastrnn.io.documents import Document
 from fastrnn.io.files import ROW_LIMIT, Block, blocks_of, decoding_fault
 from fastrnn.io.tables.fields import Table
 from fastrnn.io.writers.records import Number
+from fastrnn.text._lines import count_line_feeds
 
 # pandas writes NaN for a missing value.
 _DECODER = json.JSONDecoder(
@@ -93,7 +94,7 @@ def _whole_block(block: Block, table: Table) -> Iterator[Document] | None:
     text = block.text[:-1]
     with suppress(ValueError, LookupError, RecursionError):
         rows = _DECODER.decode("[" + text.replace("\n", ",") + "]")
-        is_regular = len(rows) == text.count("\n") + 1 and set(map(type, rows)) == {dict}
+        is_regular = len(rows) == count_line_feeds(block.text) and set(map(type, rows)) == {dict}
         if is_regular and not decoding_fault(text):
             return _documents(rows, count(block.first_line), table)
     return None

@@ -274,8 +274,10 @@ cdef int judge_full_stop(
     cdef bint is_bare = word.start == ahead, is_number
     if is_marker(text, behind.start, at) or last.length and is_digit(text[at - 1]):
         if behind.letters <= 8 or text[at - 1] == c'1' and text[at - 3] == c':':  # an item's number
-            is_number = last.start == behind.start and last.length == 1 and not closed
-            return GOES_ON if is_number and is_alphanumeric(text[at - 1]) else UNSURE
+            is_number = last.length == 1 and is_alphanumeric(text[at - 1]) or (
+                last.length == 2 and is_digit(text[at - 2]) and is_digit(text[at - 1])
+            )
+            return GOES_ON if is_number and last.start == behind.start and not closed else UNSURE
     if word.roles & OPENER and word.is_title and word.length > 1 and is_bare:
         if text[word.end] in b" ,'" and not last.roles & (TITLE | NUMBERING):
             return end
@@ -307,6 +309,8 @@ cdef int judge_stop(const byte* text, int start, int at, int ready) noexcept nog
         return judge_unspaced(text, start, at)
     if at == start or text[at] == c'.' and text[end] == c' ' and may_end_item(text, start, at):
         return UNSURE
+    if text[end] == c' ' and text[end + 1] == c'"' and text[end + 2] in b"\r\n":
+        end, closed = end + 2, True  # Tokenized text has a space before a closing quote.
     end = skip_citations(text, at, end)
     ahead = skip_gap(text, end, &line_ends)
     cdef bint word_follows = is_alphanumeric(text[ahead]) and not is_laugh(text + ahead) or (
