@@ -152,7 +152,7 @@ class Network:
         context: Context,
         composition: Composition,
         d_vectors: Floats,
-        d_span_scores: Floats | None,
+        d_keys: Floats | None,
         gradient: Gradient | None,
         space: Workspace,
     ) -> Floats:
@@ -165,8 +165,7 @@ class Network:
         )
         self.before.backward(c.before, d_before, gradient, d_pairs[:, self._before_part])
         self.after.backward(c.after, d_after, gradient, d_pairs[:, self._after_part])
-        if self.keys and c.keys is not None and d_span_scores is not None:
-            d_keys = _spans.score_spans_backward(c.keys, c.bounds, d_span_scores)
+        if self.keys and d_keys is not None:
             self.keys.backward(c.pairs, d_keys, gradient, d_pairs)
         d_leaves = space.zeros(*c.leaves.shape)
         d_leaves[:, :width] = d_words

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from fastrnn._layers import Scorer
 from fastrnn.base.arrays import Floats, Ints
+from fastrnn.chart._spans import score_spans_backward
 from fastrnn.chart.network import SENTENCE, Context, Network, is_parent
 from fastrnn.chart.scores import rbm_odds, sigmoid
 from fastrnn.nn.workspace import Workspace
@@ -63,10 +64,11 @@ def nudged_leaves(
     means = _per_sentence(s * parents, nodes) / np.maximum(lengths - 1, 1)
     steps = network.architecture.nudge_step / (10 + lengths)
     d_r = (steps[sentence] * np.maximum(s - means[sentence], 0) * parents).astype(np.float32)
-    d_span_scores = None
-    if context.span_scores is not None:
-        d_span_scores = np.zeros_like(context.span_scores)
+    d_keys = None
+    if context.keys is not None:
+        d_span_scores = np.zeros(context.count_cells(), np.float32)
         d_span_scores[cells] = d_r
+        d_keys = score_spans_backward(context.keys, context.bounds, d_span_scores)
     return context.leaves + network.backward_to_leaves(
-        context, composition, d_r[:, None] * slopes, d_span_scores, None, space
+        context, composition, d_r[:, None] * slopes, d_keys, None, space
     )

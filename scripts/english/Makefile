@@ -34,11 +34,11 @@ TEACHING := $(patsubst %,$(GOLD)/%-train.mrg,masc masc craft) --dev $(GOLD)/masc
 	--set drop_stops=0.04 --set headlines=0.04 --set recase=0.03 --set hints=0.03
 STUDENT := --set optimizer=muon --set table_rate=2 --set batch_tokens=12288 \
 	--set weight_decay=0.05 --set average=0 --set compact=true --set hints=0.15 --set swaps=0.15 \
-	--set drop_stops=0.06 --set headlines=0.1 --set run_ons=0.05 --set drop_apostrophes=0.1 \
-	--set typos=0.005 --set rate=0.005 --set label_rate=3 --set word_count=8 --set chain_count=1000 \
-	--set binarized_labels=false --set paired_marks=true
+	--set drop_stops=0.06 --set headlines=0.1 --set run_ons=0.1 --set drop_apostrophes=0.1 \
+	--set typos=0.005 --set rate=0.004 --set label_rate=3 --set word_count=8 --set chain_count=1000 \
+	--set binarized_labels=false --set paired_marks=true --set activation_decay=0.002
 en-large_SETTINGS := --passes $(or $(PASSES),8) --set layers=4 --set lstm_width=192 \
-	--set leaf_width=192 --set width=128 --set word_width=160 --set dropout=0.1
+	--set leaf_width=192 --set width=128 --set word_width=160 --set dropout=0.08
 en_SETTINGS := --passes $(or $(PASSES),6) --set layers=3 --set lstm_width=96 --set leaf_width=128 \
 	--set recurrent_density=0.33 --set input_density=0.67 --set width=64 --set dropout=0.02 \
 	--teacher $(WORK)/en-large.parser.safetensors

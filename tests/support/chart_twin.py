@@ -158,6 +158,10 @@ class Sentence:
             cheap = {(i, j): self.span_score(i, j) for j in range(self.n + 1) for i in range(j - 1)}
             totals = [sum(cheap[s] for s in parents(tree)) for tree in all_trees(0, self.n)]
             loss += np.logaddexp.reduce(totals) - sum(cheap[span] for span in parents(gold))
+        activations = [self.leaves, *(vectors[span] for span in gold)]
+        if self.a.key_width:
+            activations += [self.dense("keys", self.pair(b).ravel()) for b in range(self.n + 1)]
+        loss += objective.activation_decay / 2 * sum((x**2).sum() for x in activations)
         wrong = [v for span, v in self.node_scores(rival).items() if span not in gold]
         missed = [v for span, v in self.node_scores(gold).items() if span not in rival]
         lead, margin = sum(wrong) - sum(missed), objective.margin

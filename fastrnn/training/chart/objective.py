@@ -9,7 +9,7 @@ import numpy as np
 from fastrnn._layers import Scorer
 from fastrnn.base.arrays import Floats, Gradient, Ints
 from fastrnn.base.settings import setting
-from fastrnn.chart._spans import prune_spans, weigh_spans
+from fastrnn.chart._spans import prune_spans, score_spans_backward, weigh_spans
 from fastrnn.chart.network import Context, Network, State
 from fastrnn.chart.scores import sigmoid
 from fastrnn.nn.workspace import Workspace
@@ -34,6 +34,9 @@ class Objective:
     hinge: bool = setting(True, "a gold tree that wins by the margin adds nothing to the loss")
     tree_weight: float = setting(0.2, "weight of the loss against rivals", 0, 100)
     dropout: float = setting(0.3, "share of each encoder layer's input that is dropped", 0, 0.9)
+    activation_decay: float = setting(
+        0.0, "weight of a penalty on large activations, which keeps a long run stable"
+    )
 
 
 def _margin(network: Network, objective: Objective) -> float:
@@ -70,6 +73,18 @@ def _tree_loss(
     return objective.tree_weight * loss, d_scores * slopes
 
 
+def _activation_loss(values: Floats, d_values: Floats, weight: float) -> float:
+    """Activation regularization (Merity et al., 2017): `weight` times half the sum of squares.
+
+    Every tree has the same number of spans, so no other loss resists an offset in the keys. Over a
+    long run that offset grows, until the span scores lose their precision and the leaves saturate.
+    """
+    if not weight:
+        return 0.0
+    d_values += np.float32(weight) * values
+    return weight / 2 * float(np.vdot(values, values))
+
+
 def loss_and_gradient(
     network: Network,
     batch: TrainingBatch,
@@ -79,7 +94,7 @@ def loss_and_gradient(
     rivals: Scorer | Ints,
     gradient_space: Workspace | None = None,
 ) -> tuple[float, Gradient]:
-    """The sum of four losses: on spans, against rivals, on labels and on tags.
+    """The sum of the losses on spans, against rivals, on labels, on tags and on activations.
 
     `rivals` is the scorer with which to search for them, or their nodes. The matrices'
     gradients lie in `gradient_space`, if it is given.
@@ -114,9 +129,13 @@ def loss_and_gradient(
     d_vectors = np.outer(d_r, network.tensors["score"], space.take(*vectors.shape))
 
     loss += tree_loss + label_loss(network, batch, vectors, d_vectors, gradient, space)
-    d_leaves = network.backward_to_leaves(
-        context, composition, d_vectors, d_span_scores, gradient, space
-    )
+    decay, d_keys = objective.activation_decay, None
+    loss += _activation_loss(vectors[: len(gold)], d_vectors[: len(gold)], decay)
+    if context.keys is not None and d_span_scores is not None:
+        d_keys = score_spans_backward(context.keys, context.bounds, d_span_scores)
+        loss += _activation_loss(context.keys, d_keys, decay)
+    d_leaves = network.backward_to_leaves(context, composition, d_vectors, d_keys, gradient, space)
+    loss += _activation_loss(context.leaves, d_leaves, decay)
     loss += tag_loss(network, batch, context.leaves, d_leaves, gradient, space)
     backward(d_leaves, gradient)
     return loss, gradient

@@ -26,6 +26,10 @@ def test_every_gradient_against_finite_differences(recipe, sample, isa):
     check_objective(recipe, sample, Objective(dropout=0, every_node=True))
 
 
+def test_the_penalty_on_activations(recipe, sample):
+    check_objective(recipe, sample, Objective(dropout=0, activation_decay=0.5))
+
+
 @pytest.mark.parametrize("hinge", [True, False])
 def test_equation_9(recipe, sample, hinge):
     check_objective(recipe, sample, Objective(dropout=0, margin=float(hinge), hinge=hinge))
