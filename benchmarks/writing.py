@@ -3,9 +3,9 @@
 The odd-shape rate is the number of distinct matches, for each 1,000 sentences, of some patterns for
 shapes that a treebank seldom has, such as a verb phrase with no verb.
 
-A run-on is four MCTB sentences of 5 to 24 words in a row, without their final stops or first
-capitals. Its gold tree has their trees side by side. Only labelled brackets below the root count,
-and NML is not scored. T-units are those that `complexity` counts.
+A run-on is four MCTB statements of 5 to 24 tokens in a row, without their full stops or first
+capitals. Its gold tree has their clauses side by side under one S, as a treebank joins clauses.
+NML is not scored. T-units are those that `complexity` counts.
 """
 
 from __future__ import annotations
@@ -34,9 +34,8 @@ def parses_of(parser: fastrnn.Parser, trees: Sequence[Tree]) -> list[Tree]:
 
 def as_typed(tree: Tree) -> Tree:
     """A sentence without its final stop, and with a small first letter unless that word is "I"."""
-    words = list(tree.subtrees(lambda node: node.word is not None))
-    if words[-1].label == ".":
-        tree = tree.without([words[-1]])
+    *_, stop = tree.subtrees(lambda node: node.word is not None)
+    tree = tree.without([stop])
     first = next(tree.subtrees(lambda node: node.word is not None))
     word = first.word if first.word == "I" else first.word.lower()
     return tree.replace(first, Tree(first.label, word))
@@ -48,11 +47,12 @@ def f1_of(gold: Sequence[Tree], found: Sequence[Tree]) -> float:
 
 def run_ons(parser: fastrnn.Parser, trees: Sequence[Tree]) -> list[float]:
     """F1 apart and together, and the T-units found together as a percentage of those apart."""
-    chosen = [tree for tree in trees if 5 <= tree.end <= 24]
+    statements = [tree for tree in trees if tree[0].label == "S" and tree.leaves()[-1] == "."]
+    chosen = [tree for tree in statements if 5 <= tree.end <= 24]
     chosen = chosen[: len(chosen) // JOINED * JOINED]
-    clauses = [as_typed(tree).children for tree in chosen]
+    clauses = [as_typed(tree)[0] for tree in chosen]
     joined = [
-        Tree("TOP", [child for own in clauses[first : first + JOINED] for child in own])
+        Tree("TOP", [Tree("S", clauses[first : first + JOINED])])
         for first in range(0, len(clauses), JOINED)
     ]
     apart, together = parses_of(parser, chosen), parses_of(parser, joined)
