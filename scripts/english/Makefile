@@ -39,7 +39,7 @@ STUDENT := --set optimizer=muon --set table_rate=2 --set batch_tokens=12288 \
 	--set binarized_labels=false --set paired_marks=true --set activation_decay=0.002
 en-large_SETTINGS := --passes $(or $(PASSES),8) --set layers=4 --set lstm_width=192 \
 	--set leaf_width=192 --set width=128 --set word_width=160 --set dropout=0.08
-en_SETTINGS := --passes $(or $(PASSES),6) --set layers=3 --set lstm_width=96 --set leaf_width=128 \
+en_SETTINGS := --passes $(or $(PASSES),10) --set layers=3 --set lstm_width=96 --set leaf_width=128 \
 	--set recurrent_density=0.33 --set input_density=0.67 --set width=64 --set dropout=0.02 \
 	--teacher $(WORK)/en-large.parser.safetensors
 # The annotation layers are as wide as their share of a parse's time allows.
@@ -133,6 +133,6 @@ $(WORK)/%.functions.safetensors: $(WORK)/%.dependencies.safetensors
 
 $(WORK)/en.safetensors $(WORK)/en-large.safetensors: $(WORK)/%.safetensors: \
 		$(WORK)/%.functions.safetensors $(WORK)/gold.mrg
-	$(PYTHON) calibrate.py --nudge $< $@ $(WORK)/gold.mrg $(DEV)
+	$(PYTHON) calibrate.py --search $< $@ $(WORK)/gold.mrg $(DEV)
 
 include reranker.mk
