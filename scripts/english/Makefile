@@ -39,9 +39,10 @@ STUDENT := --set optimizer=muon --set table_rate=2 --set batch_tokens=12288 \
 	--set binarized_labels=false --set paired_marks=true --set activation_decay=0.002
 en-large_SETTINGS := --passes $(or $(PASSES),8) --set layers=4 --set lstm_width=192 \
 	--set leaf_width=192 --set width=128 --set word_width=160 --set dropout=0.08
-en_SETTINGS := --passes $(or $(PASSES),10) --set layers=3 --set lstm_width=96 --set leaf_width=128 \
-	--set recurrent_density=0.33 --set input_density=0.67 --set width=64 --set dropout=0.02 \
-	--teacher $(WORK)/en-large.parser.safetensors
+en_SETTINGS := --passes $(or $(PASSES),12) --set layers=3 --set lstm_width=96 --set leaf_width=128 \
+	--set width=64 --set dropout=0 --teacher $(WORK)/en-large.parser.safetensors
+# A small model loses most on the kind of text that the teacher's labels have least of.
+en_TREES := $(GOLD)/craft-train.mrg
 # The annotation layers are as wide as their share of a parse's time allows.
 en_DEPENDENCIES := --set hidden_units=96 --set state_dropout=0
 en_FUNCTIONS := --set hidden_units=32 --set state_dropout=0
@@ -106,8 +107,8 @@ $(WORK)/unseen.mrg: $(WORK)/silver.mrg ;
 $(WORK)/en.parser.safetensors: $(WORK)/en-large.parser.safetensors
 
 $(WORK)/%.parser.safetensors: $(WORK)/silver.mrg $(WORK)/gold.mrg
-	$(TRAIN) $(WORK)/silver.mrg $(WORK)/gold.mrg $(WORK)/gold.mrg $(DEV:%=--dev %) $(STUDENT) \
-		$($*_SETTINGS)
+	$(TRAIN) $(WORK)/silver.mrg $(WORK)/gold.mrg $(WORK)/gold.mrg $($*_TREES) \
+		$(DEV:%=--dev %) $(STUDENT) $($*_SETTINGS)
 	$(FINISH)
 
 # The next four train a small layer each, and change no other weight.
