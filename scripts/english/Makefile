@@ -20,7 +20,15 @@ ENCODER ?= FacebookAI/roberta-large --set transformer_layers=20 --set frozen_lay
 TOKENS ?= 20000000
 LAYER_TOKENS := 5000000
 # With TEACHER=en-transformer, the shipped transformer labels the text, and none is trained.
+# With TEACHER=en-large, that model labels it in minutes, and only `en` and its reranker are trained.
 TEACHER ?= $(WORK)/en-transformer.safetensors
+ifeq ($(TEACHER),en-large)
+STUDENTS := en en-ssn
+LARGE := en-large
+else
+STUDENTS := en-large en en-ssn
+LARGE := $(WORK)/en-large.parser.safetensors
+endif
 
 GOLD := $(WORK)/gold
 DEV := $(GOLD)/masc-dev.mrg $(GOLD)/craft-dev.mrg
@@ -40,7 +48,7 @@ STUDENT := --set optimizer=muon --set table_rate=2 --set batch_tokens=12288 \
 en-large_SETTINGS := --passes $(or $(PASSES),8) --set layers=4 --set lstm_width=192 \
 	--set leaf_width=192 --set width=128 --set word_width=160 --set dropout=0.08
 en_SETTINGS := --passes $(or $(PASSES),12) --set layers=3 --set lstm_width=96 --set leaf_width=128 \
-	--set width=64 --set dropout=0 --teacher $(WORK)/en-large.parser.safetensors
+	--set width=64 --set dropout=0 --teacher $(LARGE)
 # A small model loses most on the kind of text that the teacher's labels have least of.
 en_TREES := $(GOLD)/craft-train.mrg
 # The annotation layers are as wide as their share of a parse's time allows.
@@ -53,7 +61,7 @@ en-large_FUNCTIONS := --set hidden_units=128
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(WORK)/en.safetensors $(WORK)/en-large.safetensors $(WORK)/en-ssn.safetensors
+all: $(STUDENTS:%=$(WORK)/%.safetensors)
 
 $(WORK)/held-out.txt:
 	$(PYTHON) gold.py $(DATA) $(WORK) $(MOST)
@@ -104,7 +112,7 @@ $(WORK)/silver.mrg: | $(WORK)/text/chosen
 $(WORK)/unseen.mrg: $(WORK)/silver.mrg ;
 
 # The students. `en` learns the probabilities of `en-large` as well as the trees.
-$(WORK)/en.parser.safetensors: $(WORK)/en-large.parser.safetensors
+$(WORK)/en.parser.safetensors: $(filter %.safetensors,$(LARGE))
 
 $(WORK)/%.parser.safetensors: $(WORK)/silver.mrg $(WORK)/gold.mrg
 	$(TRAIN) $(WORK)/silver.mrg $(WORK)/gold.mrg $(WORK)/gold.mrg $($*_TREES) \
