@@ -40,17 +40,12 @@ FINISH = mv $@.part $@ && rm $@.part.checkpoint
 TEACHING := $(patsubst %,$(GOLD)/%-train.mrg,masc masc craft) --dev $(GOLD)/masc-dev.mrg \
 	--set chain_count=20 --set run_ons=0.025 --set typos=0.004 --set drop_apostrophes=0.06 \
 	--set drop_stops=0.04 --set headlines=0.04 --set recase=0.03 --set hints=0.03
-STUDENT := --set optimizer=muon --set table_rate=2 --set batch_tokens=12288 \
+STUDENT := $(DEV:%=--dev %) --set optimizer=muon --set table_rate=2 --set batch_tokens=12288 \
 	--set weight_decay=0.05 --set average=0 --set compact=true --set hints=0.15 --set swaps=0.15 \
 	--set drop_stops=0.06 --set headlines=0.1 --set run_ons=0.1 --set drop_apostrophes=0.1 \
-	--set typos=0.005 --set rate=0.004 --set label_rate=3 --set word_count=8 --set chain_count=1000 \
-	--set binarized_labels=false --set paired_marks=true --set activation_decay=0.002
-en-large_SETTINGS := --passes $(or $(PASSES),8) --set layers=4 --set lstm_width=192 \
-	--set leaf_width=192 --set width=128 --set word_width=160 --set dropout=0.08
-en_SETTINGS := --passes $(or $(PASSES),12) --set layers=3 --set lstm_width=96 --set leaf_width=128 \
-	--set width=64 --set dropout=0 --teacher $(LARGE)
-# A small model loses most on the kind of text that the teacher's labels have least of.
-en_TREES := $(GOLD)/craft-train.mrg
+	--set typos=0.005 --set label_rate=3 --set binarized_labels=false --set activation_decay=0.002
+NEW := --set rate=0.004 --set word_count=8 --set chain_count=1000 --set paired_marks=true
+TREES := $(WORK)/silver.mrg $(WORK)/gold.mrg $(WORK)/gold.mrg
 # The annotation layers are as wide as their share of a parse's time allows.
 en_DEPENDENCIES := --set hidden_units=96 --set state_dropout=0
 en_FUNCTIONS := --set hidden_units=32 --set state_dropout=0
@@ -111,12 +106,30 @@ $(WORK)/silver.mrg: | $(WORK)/text/chosen
 
 $(WORK)/unseen.mrg: $(WORK)/silver.mrg ;
 
-# The students. `en` learns the probabilities of `en-large` as well as the trees.
-$(WORK)/en.parser.safetensors: $(filter %.safetensors,$(LARGE))
+# The students.
+$(WORK)/en-large.parser.safetensors: $(TREES)
+	$(TRAIN) $(TREES) $(STUDENT) $(NEW) --passes $(or $(PASSES),8) --set dropout=0.08 \
+		--set layers=4 --set lstm_width=192 --set leaf_width=192 --set width=128 --set word_width=160
+	$(FINISH)
 
-$(WORK)/%.parser.safetensors: $(WORK)/silver.mrg $(WORK)/gold.mrg
-	$(TRAIN) $(WORK)/silver.mrg $(WORK)/gold.mrg $(WORK)/gold.mrg $($*_TREES) \
-		$(DEV:%=--dev %) $(STUDENT) $($*_SETTINGS)
+# `en` learns the probabilities of `en-large` as well as the trees. It gets more of CRAFT, since a
+# small model loses most on the kind of text that the labels have least of.
+$(WORK)/en.draft.safetensors: $(TREES) $(filter %.safetensors,$(LARGE))
+	$(TRAIN) $(TREES) $(GOLD)/craft-train.mrg $(STUDENT) $(NEW) --teacher $(LARGE) \
+		--passes $(or $(PASSES),9) --set anneal_to=0.25 --set layers=3 --set lstm_width=96 \
+		--set leaf_width=128 --set width=64 --set dropout=0
+	$(FINISH)
+
+$(WORK)/rest.mrg: $(filter %.safetensors,$(LARGE)) | $(WORK)/text/chosen
+	$(FASTRNN) parse $(WORK)/rest.txt --input tokens --model $(LARGE) --threads $(THREADS) --output $@
+
+# The draft has begun to overfit, so it goes on with twice the text. The high counts keep its
+# vocabulary, and so the file, from growing.
+$(WORK)/en.parser.safetensors: $(WORK)/en.draft.safetensors $(WORK)/rest.mrg
+	$(TRAIN) $(TREES) $(WORK)/rest.mrg $(WORK)/gold.mrg $(GOLD)/craft-train.mrg $(STUDENT) \
+		--from $< --teacher $(LARGE) --passes $(or $(PASSES),3) --set rate=0.002 --set warm_up=100 \
+		--set dropout=0.04 --set word_dropout=1 --set teacher_share=0.75 --set word_count=1000 \
+		--set chain_count=10000
 	$(FINISH)
 
 # The next four train a small layer each, and change no other weight.

@@ -3,7 +3,8 @@
 All of the informal text is chosen. Every other source gives as many tokens as any other, or all
 that it has. Within such a source, a sentence is the likelier to be chosen the less sure `en` is of
 it. No sentence is in a dev or test set. A sixteenth as much again is chosen for the reranker,
-which must learn from sentences that the parsers have not seen.
+which must learn from sentences that the parsers have not seen. The sentences that remain go to
+WORK/rest.txt, for a faster model to label.
 """
 
 from __future__ import annotations
@@ -81,15 +82,17 @@ def main() -> None:
     totals = [int(count_tokens(lines).sum()) for lines in sources]
     share = even_share(totals, wanted)
     share_with_unseen = even_share(totals, wanted + int(UNSEEN_SHARE * args.tokens))
-    parser, unseen = fastrnn.load(confidence=True), []
+    parser, unseen, rest = fastrnn.load(confidence=True), [], []
     for lines in sources:
         order = unsure_first([line.split(" ") for line in lines], parser, rng)
         sizes = count_tokens(lines)[order]
         first, last = np.searchsorted(np.cumsum(sizes) - sizes, [share, share_with_unseen])
         chosen += [lines[index] for index in order[:first]]
         unseen += [lines[index] for index in order[first:last]]
+        rest += [lines[index] for index in np.sort(order[last:])]
     write_parts(chosen, args.work / "text", "", rng)
     write_parts(unseen, args.work / "text", UNSEEN, rng)
+    (args.work / "rest.txt").write_text("".join(f"{line}\n" for line in rest), "utf-8")
 
 
 if __name__ == "__main__":
