@@ -112,24 +112,17 @@ $(WORK)/en-large.parser.safetensors: $(TREES)
 		--set layers=4 --set lstm_width=192 --set leaf_width=192 --set width=128 --set word_width=160
 	$(FINISH)
 
-# `en` learns the probabilities of `en-large` as well as the trees. It gets more of CRAFT, since a
-# small model loses most on the kind of text that the labels have least of.
-$(WORK)/en.draft.safetensors: $(TREES) $(filter %.safetensors,$(LARGE))
-	$(TRAIN) $(TREES) $(GOLD)/craft-train.mrg $(STUDENT) $(NEW) --teacher $(LARGE) \
-		--passes $(or $(PASSES),9) --set anneal_to=0.25 --set layers=3 --set lstm_width=96 \
-		--set leaf_width=128 --set width=64 --set dropout=0
-	$(FINISH)
-
 $(WORK)/rest.mrg: $(filter %.safetensors,$(LARGE)) | $(WORK)/text/chosen
 	$(FASTRNN) parse $(WORK)/rest.txt --input tokens --model $(LARGE) --threads $(THREADS) --output $@
 
-# The draft has begun to overfit, so it goes on with twice the text. The high counts keep its
-# vocabulary, and so the file, from growing.
-$(WORK)/en.parser.safetensors: $(WORK)/en.draft.safetensors $(WORK)/rest.mrg
-	$(TRAIN) $(TREES) $(WORK)/rest.mrg $(WORK)/gold.mrg $(GOLD)/craft-train.mrg $(STUDENT) \
-		--from $< --teacher $(LARGE) --passes $(or $(PASSES),3) --set rate=0.002 --set warm_up=100 \
-		--set dropout=0.04 --set word_dropout=1 --set teacher_share=0.75 --set word_count=1000 \
-		--set chain_count=10000
+# `en` learns the probabilities of `en-large` as well as the trees. It also gets that model's labels
+# of the remaining text, without which it overfits, and more of CRAFT, since a small model loses most
+# on the kind of text that the labels have least of.
+$(WORK)/en.parser.safetensors: $(TREES) $(WORK)/rest.mrg
+	$(TRAIN) $(TREES) $(WORK)/rest.mrg $(WORK)/gold.mrg $(GOLD)/craft-train.mrg $(STUDENT) $(NEW) \
+		--teacher $(LARGE) --set teacher_share=0.75 --passes $(or $(PASSES),4) --set layers=3 \
+		--set lstm_width=96 --set leaf_width=128 --set width=64 --set dropout=0.03 \
+		--set word_dropout=2 --set word_count=13 --set chain_count=2000 --set run_ons=0.06
 	$(FINISH)
 
 # The next four train a small layer each, and change no other weight.
