@@ -118,11 +118,30 @@ $(WORK)/rest.mrg: $(filter %.safetensors,$(LARGE)) | $(WORK)/text/chosen
 # `en` learns the probabilities of `en-large` as well as the trees. It also gets that model's labels
 # of the remaining text, without which it overfits, and more of CRAFT, since a small model loses most
 # on the kind of text that the labels have least of.
-$(WORK)/en.parser.safetensors: $(TREES) $(WORK)/rest.mrg
-	$(TRAIN) $(TREES) $(WORK)/rest.mrg $(WORK)/gold.mrg $(GOLD)/craft-train.mrg $(STUDENT) $(NEW) \
+MORE_GOLD := $(WORK)/gold.mrg $(GOLD)/craft-train.mrg
+$(WORK)/en.draft.safetensors: $(TREES) $(WORK)/rest.mrg
+	$(TRAIN) $(TREES) $(WORK)/rest.mrg $(MORE_GOLD) $(STUDENT) $(NEW) \
 		--teacher $(LARGE) --set teacher_share=0.75 --passes $(or $(PASSES),4) --set layers=3 \
 		--set lstm_width=96 --set leaf_width=128 --set width=64 --set dropout=0.03 \
 		--set word_dropout=2 --set word_count=13 --set chain_count=2000 --set run_ons=0.06
+	$(FINISH)
+
+# Two passes with less noise follow, the last with a larger share of gold trees. The high counts
+# keep the vocabulary, and so the file, from growing.
+LESS_NOISE := $(STUDENT) --teacher $(LARGE) --passes 1 --set word_count=1000 --set chain_count=10000 \
+	--set warm_up=50 --set label_rate=1 --set dropout=0.02 --set word_dropout=0.5 --set hints=0.05 \
+	--set run_ons=0.03 --set headlines=0.05 --set recase=0.05 --set typos=0.002
+$(WORK)/en.second-draft.safetensors: $(WORK)/en.draft.safetensors
+	$(TRAIN) $(TREES) $(WORK)/rest.mrg $(MORE_GOLD) $(LESS_NOISE) --from $< --seed 1 \
+		--set teacher_share=0.75 --set rate=0.0015
+	$(FINISH)
+
+$(WORK)/sample.mrg: $(WORK)/silver.mrg
+	head -n 150000 $< > $@
+
+$(WORK)/en.parser.safetensors: $(WORK)/en.second-draft.safetensors $(WORK)/sample.mrg
+	$(TRAIN) $(WORK)/sample.mrg $(MORE_GOLD) $(LESS_NOISE) --from $< \
+		--set teacher_share=0.5 --set rate=0.0004
 	$(FINISH)
 
 # The next four train a small layer each, and change no other weight.
