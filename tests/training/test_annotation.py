@@ -39,7 +39,9 @@ def test_only_the_layer_is_trained(train, tmp_path, recipe, start):
     if start == "compact":
         path = tmp_path / "compact"
         write_model(replace(read_model(layered_model()), compact=["words"]), path)
-    before, after = read_model(path), read_model(train(recipe, start=path))
+    # With classes that are new to it, training beats any layer that the model has.
+    text = TREEBANKS[recipe].replace("TMP", "ADV").replace("obl:tmod", "iobj")
+    before, after = read_model(path), read_model(train(recipe, text, start=path, passes=6))
     changed = {k for k, x in after.tensors.items() if not np.array_equal(x, before.tensors.get(k))}
     assert changed == {name for name in after.tensors if name.startswith(PREFIXES[recipe])}
     assert after.provenance == before.provenance | {recipe: after.provenance[recipe]}
@@ -55,6 +57,12 @@ def test_a_layer_goes_on_from_the_models_and_gains_classes(train):
     model = train("functions", function_treebank().replace("TMP", "ZZ-ADV-2"), passes=6)
     tree = fastrnn.load(model, function_tags=True).parse("We left today.")
     assert [phrase.label for phrase in tree.find("@NP")] == ["NP-SBJ", "NP-ADV-ZZ"]
+
+
+@pytest.mark.parametrize("recipe", TREEBANKS)
+def test_a_layer_that_no_pass_improves_is_kept(train, recipe):
+    old, new = read_model(layered_model()), read_model(train(recipe, settings=QUICK | {"rate": 0}))
+    assert new.provenance == old.provenance
 
 
 def test_a_width_starts_a_new_layer_and_missing_tags_are_no_class(train):

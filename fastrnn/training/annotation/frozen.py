@@ -141,11 +141,18 @@ class LayerLearner(Learner):
         annotate = Annotator(model, self.names, functions=functions, dependencies=not functions)
         return annotate(forest, states, forest.token_bounds)
 
+    def start_competes(self) -> bool:
+        """A layer that training continues competes, unless it gains or loses a part, as lemmas."""
+        old, new = self.start.settings, self.model.settings
+        return self.continues and all(bool(old.get(name)) == bool(new[name]) for name in new)
+
     def score_start(self) -> dict[str, float]:
         return self.score(self.start) if self.continues else {}
 
     def finish(self, model: Model) -> Model:
         """The parser keeps its own provenance, and gains the layer's, with that of its start."""
+        if model is self.start:
+            return model
         about = {name: value for name, value in model.provenance.items() if name != "from"}
         recipe = about.pop("recipe")
         if self.continues and recipe in self.start.provenance:
