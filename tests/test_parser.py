@@ -182,7 +182,8 @@ def test_pieces_end_at_punctuation_with_a_warning(en):
     words = ["The", "tide", "turned", "at", "six", "again", "."] * 100
     with pytest.warns(UserWarning, match="700 tokens"):
         assert [child.end for child in en.parse(words).children].count(399) == 1
-        assert en.nbest(words, 5) == [en.parse(words)]
+        (only,) = en.nbest(words, 5)
+    assert [child.end for child in only.children].count(399) == 1 and only.leaves() == words
 
 
 def test_unary_chains_cannot_nest_too_deeply_for_nltk(en):

@@ -70,3 +70,43 @@ def test_every_search_option_works_with_both_layers(model, options):
 )
 def test_a_verb_that_could_be_a_noun_heads_a_verb_phrase(parser, sentence, verb_phrase):
     assert [node.text for node in parser.parse(sentence).subtrees("VP")] == [verb_phrase]
+
+
+def test_a_run_on_is_its_clauses_side_by_side(parser):
+    tree = parser.parse("the shop was closed we went home my brother cooked dinner")
+    clauses = ["the shop was closed", "we went home", "my brother cooked dinner"]
+    assert [unit.text for unit in tree.t_units()] == clauses
+
+
+@pytest.mark.parametrize(
+    ("question", "verb_phrase"),
+    [
+        ("Who wrote this letter?", "wrote this letter"),
+        ("Which train stops at the harbour?", "stops at the harbour"),
+    ],
+)
+def test_a_question_about_the_subject_has_a_clause(parser, question, verb_phrase):
+    tree = parser.parse(question)
+    assert [(node[0].label, node.text) for node in tree.subtrees("SQ")] == [("VP", verb_phrase)]
+
+
+def test_a_small_clause_is_not_inverted(parser):
+    tree = parser.parse("Make sure the oven is hot.")
+    assert tree[0].label == "S"
+    assert list(tree.subtrees("SINV")) == []
+
+
+def test_a_missing_apostrophe_changes_no_label(parser):
+    with_one, without = (
+        [node.label for node in parser.parse(text).subtrees()]
+        for text in ["We think they're late again.", "We think theyre late again."]
+    )
+    assert without == with_one
+
+
+def test_the_best_trees_hold_both_attachments(parser):
+    trees = parser.nbest("She watched the boy with the camera.", 10)
+    shapes = {
+        tuple(child.label for child in node) for tree in trees for node in tree.subtrees("VP")
+    }
+    assert {("VBD", "NP"), ("VBD", "NP", "PP")} <= shapes

@@ -48,7 +48,7 @@ NEW := --set rate=0.004 --set word_count=8 --set chain_count=1000 --set paired_m
 TREES := $(WORK)/silver.mrg $(WORK)/gold.mrg $(WORK)/gold.mrg
 # The annotation layers are as wide as their share of a parse's time allows.
 en_DEPENDENCIES := --set hidden_units=96 --set state_dropout=0
-en_FUNCTIONS := --set hidden_units=32 --set state_dropout=0
+en_FUNCTIONS := --set hidden_units=48 --set state_dropout=0 --passes 2
 en-large_DEPENDENCIES := --set hidden_units=256
 en-large_FUNCTIONS := --set hidden_units=128
 
