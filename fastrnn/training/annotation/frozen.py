@@ -142,7 +142,7 @@ class LayerLearner(Learner):
         return annotate(forest, states, forest.token_bounds)
 
     def start_competes(self) -> bool:
-        """A layer that training continues competes, unless it gains or loses a part, as lemmas."""
+        """The starting layer can be kept, unless training adds or drops a part such as lemmas."""
         old, new = self.start.settings, self.model.settings
         return self.continues and all(bool(old.get(name)) == bool(new[name]) for name in new)
 
