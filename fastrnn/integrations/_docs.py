@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from spacy.attrs import DEP, HEAD, LEMMA, MORPH, POS, TAG
+from spacy.attrs import DEP, HEAD, IDX, LEMMA, MORPH, ORTH, POS, SENT_START, TAG
 from spacy.parts_of_speech import IDS
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from fastrnn.base.arrays import Ints
+from fastrnn.base.arrays import Ints, bounds_of
 from fastrnn.base.threads import ordered_map, thread_count
 from fastrnn.errors import InputError
 from fastrnn.forest._columns import Columns
@@ -69,22 +69,46 @@ def parse_docs(
 
 
 def _sentences(docs: Sequence[Doc]) -> Iterator[_Sentence]:
-    for doc in docs:
-        try:
-            spans = list(doc.sents)
-        except ValueError:
+    """The Docs' sentences, read from arrays, since making a Token or a Span of each is slow."""
+    table = np.concatenate([doc.to_array([ORTH, IDX, SENT_START]) for doc in docs])
+    doc_bounds = bounds_of([len(doc) for doc in docs])
+    hashes, ids = np.unique(table[:, 0], return_inverse=True)
+    distinct = list(map(docs[0].vocab.strings.__getitem__, hashes.tolist()))
+    texts = np.array(distinct, object)[ids].tolist()
+    white_space = set(filter(str.isspace, distinct))
+    firsts = _first_tokens(docs, doc_bounds, table[:, 2])
+    owners = doc_bounds.searchsorted(firsts, "right") - 1
+    columns = (
+        owners,
+        doc_bounds[owners],
+        firsts,
+        np.append(firsts[1:], len(table)),
+        table[firsts, 1],
+    )
+    for owner, base, first, last, start_char in zip(*(x.tolist() for x in columns), strict=False):
+        words = texts[first:last]
+        spaces: tuple[int, ...] = ()
+        if white_space and not white_space.isdisjoint(words):
+            spaces = tuple(place for place, word in enumerate(words) if word in white_space)
+            words = [word for word in words if word not in white_space]
+        yield _Sentence(docs[owner], first - base, last - base, start_char, words, spaces)
+
+
+def _first_tokens(
+    docs: Sequence[Doc], doc_bounds: Ints, marks: NDArray[np.uint64]
+) -> NDArray[np.intp]:
+    """The first token of each sentence, counted across the Docs. `marks` is their SENT_START."""
+    is_first, is_marked = marks == 1, bool(marks.all())
+    for doc, (base, end) in zip(docs, pairwise(doc_bounds.tolist()), strict=True):
+        if not (is_marked or doc.has_annotation(SENT_START)):
             raise InputError(
                 'the fastrnn component needs sentences: put nlp.add_pipe("sentencizer") before it'
-            ) from None
-        texts = [token.text for token in doc]
-        for span in spans:
-            start, end = span.start, span.end
-            words = texts[start:end]
-            spaces: tuple[int, ...] = ()
-            if any(map(str.isspace, words)):
-                spaces = tuple(place for place, word in enumerate(words) if word.isspace())
-                words = [word for word in words if not word.isspace()]
-            yield _Sentence(doc, start, end, span.start_char, words, spaces)
+            )
+        if "sents" in doc.user_hooks:
+            is_first[base:end] = False
+            is_first[[base + span.start for span in doc.sents]] = True
+    is_first[doc_bounds[doc_bounds < len(marks)]] = True
+    return np.flatnonzero(is_first)
 
 
 def _with_own_tags(forest: Forest, sentences: list[_Sentence]) -> Forest:

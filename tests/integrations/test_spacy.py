@@ -128,6 +128,21 @@ def test_a_sentence_of_white_space_is_an_empty_tree(nlp):
 
 
 @pytest.mark.slow
+def test_the_sentences_are_those_of_doc_sents(nlp, parser):
+    words = ["Owls", "hoot", "and", "mice", "run"]
+    hooked = Doc(nlp.vocab, words=words, sent_starts=[True, True, False, False, False])
+    hooked.user_hooks["sents"] = lambda doc: iter([doc[:3], doc[3:]])
+    partly_marked = Doc(nlp.vocab, words=words, sent_starts=[0, 0, 1, 0, 0])
+    empty, one_word = Doc(nlp.vocab), Doc(nlp.vocab, words=["Hush"])
+    docs = [empty, hooked, empty, partly_marked, one_word, empty]
+    assert list(nlp.get_pipe("fastrnn").pipe(docs)) == docs
+    for doc in docs:
+        assert {key: value[0] for key, value in doc.user_data.items()} == {
+            _attributes.storage_key(sentence.start_char): str(parser.parse(sentence.text.split()))
+            for sentence in doc.sents
+        }
+
+
 def test_batches_processes_and_threads_give_the_same_trees(nlp, parser):
     docs = [nlp(text) for text in TEXTS]
     expected = [parses(doc) for doc in docs]
