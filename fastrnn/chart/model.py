@@ -107,7 +107,7 @@ class ChartModel:
     def __init__(self, model: Model) -> None:
         self.file, self.tensors = model, model.tensors
         self.architecture = a = model.settings_as(Architecture())
-        self.words, tags = model.strings("words"), model.strings("tags")
+        tags = model.strings("tags")
         chains = [tuple(chain.split()) for chain in model.strings("chains")]
         phrases = [is_phrase(chain) for chain in chains]
         if not all(map(_NAME.fullmatch, tags + [label for chain in chains for label in chain])):
@@ -124,3 +124,8 @@ class ChartModel:
             raise model.refuse(f"tensor {matrices[0]!r} is in int8, but is no look-up table")
         # These belong to the annotation layers, which check them.
         self.other_tensors = model.tensor_names() - shapes.keys()
+
+    @property
+    def words(self) -> list[str]:
+        """The words that have a row of their own."""
+        return self.file.strings("words")

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 # A span is pruned unless the best tree that has it reaches this share of the best tree's
 # probability, by span scores alone. A beam needs more spans to choose from.
 FLOOR, BEAM_FLOOR = 0.1, 1e-4
 
 
-@dataclass(frozen=True)
-class Search:
+class Search(NamedTuple):
     """The options of a search. They are fixed when a parser is built."""
 
     beam: int = 1

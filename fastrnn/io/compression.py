@@ -4,8 +4,6 @@ The file classes of `bz2` and `lzma` silently drop a later stream that is padded
 decompressor objects are used directly.
 """
 
-import bz2
-import lzma
 import re
 import zlib
 from collections.abc import Callable, Iterator
@@ -15,10 +13,10 @@ from typing import Any
 
 from fastrnn.errors import InputError
 
-_FORMATS: dict[str, tuple[bytes, Callable[[], Any]]] = {
-    "gzip": (rb"\x1f\x8b", partial(zlib.decompressobj, wbits=31)),
-    "bzip2": (rb"BZh[1-9](1AY&SY|\x17rE8P\x90)", bz2.BZ2Decompressor),
-    "xz": (rb"\xfd7zXZ\0", lzma.LZMADecompressor),
+_SIGNATURES = {
+    "gzip": rb"\x1f\x8b",
+    "bzip2": rb"BZh[1-9](1AY&SY|\x17rE8P\x90)",
+    "xz": rb"\xfd7zXZ\0",
 }
 _LONGEST_SIGNATURE = 10
 
@@ -34,7 +32,7 @@ def decompressed(chunks: Iterator[bytes], size: int, name: str) -> Iterator[byte
 
 
 def _compression(head: bytes) -> str | None:
-    return next((kind for kind, (start, _) in _FORMATS.items() if re.match(start, head)), None)
+    return next((kind for kind, start in _SIGNATURES.items() if re.match(start, head)), None)
 
 
 def _head(chunks: Iterator[bytes]) -> bytes:
@@ -45,15 +43,29 @@ def _head(chunks: Iterator[bytes]) -> bytes:
     return head
 
 
+def _decompressor(kind: str) -> tuple[Callable[[], Any], type[Exception]]:
+    """What makes a decompressor, and the error that it raises. Plain text needs neither import."""
+    if kind == "bzip2":
+        import bz2
+
+        return bz2.BZ2Decompressor, OSError
+    if kind == "xz":
+        import lzma
+
+        return lzma.LZMADecompressor, lzma.LZMAError
+    return partial(zlib.decompressobj, wbits=31), zlib.error
+
+
 def _streams(chunks: Iterator[bytes], kind: str, size: int, name: str) -> Iterator[bytes]:
     """The content of streams that follow each other, with any zeros between them."""
+    new_stream, damaged = _decompressor(kind)
     stream = None
     for data in chunks:
         while stream or (data := data.lstrip(b"\0")):
-            stream = stream or _FORMATS[kind][1]()
+            stream = stream or new_stream()
             try:
                 content = stream.decompress(data, size)
-            except (OSError, zlib.error, lzma.LZMAError) as error:
+            except damaged as error:
                 raise InputError(f"{name}: the {kind} data is damaged ({error})") from None
             if content:
                 yield content

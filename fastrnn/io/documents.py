@@ -59,7 +59,7 @@ def too_long(place: str, length: int) -> str:
     return f"{place}: its {length} tokens are parsed in pieces of up to {LONGEST_SENTENCE}"
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Batch(ABC):
     """The work that one thread does at a time."""
 
@@ -78,7 +78,7 @@ class Batch(ABC):
         return {field.name: getattr(self, field.name) for field in fields(Batch)}
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ParsedBatch(Batch):
     """Parsed sentences, and the documents that they belong to."""
 
@@ -125,7 +125,7 @@ class ParsedBatch(Batch):
         return f"{self.ids[self.documents()[sentence]]}, sentence {self.sentences()[sentence] + 1}"
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class SentenceBatch(Batch):
     """Tokenized sentences. `bases` and `source_offsets` are those that the `Forest` will have."""
 
@@ -168,7 +168,7 @@ class SentenceBatch(Batch):
         return too_long(f"{self.documents[document].place}, {self.unit} {number}", length)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class DocumentBatch(Batch):
     """Short documents, each of them whole."""
 

@@ -18,7 +18,7 @@ from fastrnn.text.request import Request
 from fastrnn.text.tokenizer import Tokens, skeleton
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class LineBatch(Batch):
     """Lines of one file, each of which gives one tree. Without `split`, a line is one sentence."""
 

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True, kw_only=True)
-class SyntaxPatterns:
+class SyntaxPatterns(NamedTuple):
     """Patterns over cleaned trees. Whatever is counted is the distinct nodes that one matches."""
 
     # The structures VP, C, T, DC, CP and CN of Lu (2010). Of coordinated main clauses, T matches

@@ -134,10 +134,12 @@ cdef class Lexicon:
         self.buckets, self.cased = buckets, cased
         joined = "".join(keys) + " "
         self.letters = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), np.uint32)
-        self.bounds = np.cumsum([0, *map(len, keys)], dtype=np.intc)
+        cdef int[::1] bounds = np.zeros(count + 1, np.intc)
+        self.bounds = bounds
         self.slots = np.zeros(table_size(count), np.intc)
         for i in range(count):
-            slot = self.slot(&self.letters[self.bounds[i]], self.bounds[i + 1] - self.bounds[i])
+            bounds[i + 1] = bounds[i] + len(keys[i])
+            slot = self.slot(&self.letters[bounds[i]], bounds[i + 1] - bounds[i])
             self.slots[slot] = i + 1
 
     cdef Py_ssize_t slot(self, const uint32_t *letters, int size) noexcept nogil:
