@@ -9,7 +9,7 @@ from __future__ import annotations
 import argparse
 import re
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -144,12 +144,13 @@ def variations(model: str, gold: Trees, base: Trees) -> None:
         except fastrnn.InputError as error:
             print(error)
             continue
-        parser.parse("Ready.")
-        start = time.process_time()
         trees = parsed(parser, gold, change)
-        cost = 1e6 * (time.process_time() - start) / sum(tree.end for tree in gold)
+        sentences = [list(map(change, tree.leaves())) for tree in gold]
+        start = time.process_time()
+        deque(parser.parse_many(sentences, threads=1), maxlen=0)
+        cost = 1e6 * (time.process_time() - start) / sum(map(len, sentences))
         changed = sum(a != b for a, b in zip(base, trees, strict=True))
-        rows.append([name, fastrnn.evaluate(gold, trees).f1, changed, f"{cost:.0f}"])
+        rows.append([name, fastrnn.evaluate(gold, trees).f1, changed, f"{cost:.1f}"])
     table(["masc-2 dev", "F1", "Trees changed", "µs a token"], rows)
 
 
