@@ -48,7 +48,7 @@ def main() -> None:
     options.add_argument("--pairs", type=int, default=5)
     args = options.parse_args()
     introduce(__doc__)
-    dev = fastrnn.read_trees(args.data / "masc" / "dev.mrg")
+    dev = fastrnn.read_trees(args.data / "masc-2" / "dev.mrg")
     gains(dev, [model for model in shipped_models() if model != "en-ssn"], args.reranker)
     if args.against:
         args.work.mkdir(parents=True, exist_ok=True)

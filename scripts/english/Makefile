@@ -25,6 +25,8 @@ TEACHER ?= $(WORK)/en-transformer.safetensors
 ifeq ($(TEACHER),en-large)
 STUDENTS := en en-ssn
 LARGE := en-large
+# The reranker can learn little from labels that `en` already imitates.
+$(WORK)/labels/unseen-%.jsonl: override TEACHER := en-transformer
 else
 STUDENTS := en-large en en-ssn
 LARGE := $(WORK)/en-large.parser.safetensors
