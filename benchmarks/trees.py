@@ -5,6 +5,7 @@
 With another built checkout, the small calls are timed there too, in turn.
 """
 
+import gc
 import json
 import os
 import pickle
@@ -21,6 +22,7 @@ RUNS = 5
 
 
 def seconds(work: Callable[[], object]) -> float:
+    gc.collect()  # Or one call pays for the garbage of another.
     start = time.process_time()
     work()
     return time.process_time() - start
@@ -34,8 +36,11 @@ def small_calls(strings: list[str]) -> dict[str, float]:
         "Tree.from_string": (fastrnn.Tree.from_string, strings),
         "pickle.dumps": (pickle.dumps, trees),
         "pickle.loads": (pickle.loads, pickles),
+        "evaluate, one pair": (lambda tree: fastrnn.evaluate([tree], [tree]), trees),
         "Tree.to_dict": (fastrnn.Tree.to_dict, trees),
     }
+    for call, items in calls.values():
+        call(items[0])  # The first call may import a module.
     return {
         name: 1e6 * seconds(lambda call=call, items=items: list(map(call, items))) / len(items)
         for name, (call, items) in calls.items()
@@ -47,7 +52,8 @@ def time_small_calls(trees: list[fastrnn.Tree], checkouts: list[str]) -> None:
         printed = subprocess.check_output(
             [sys.executable, __file__],
             input=json.dumps(list(map(str, trees))).encode(),
-            env=os.environ | {"PYTHONPATH": checkout},
+            # BLAS's threads spin for a while after they start, which would count as CPU time.
+            env=os.environ | {"PYTHONPATH": checkout, "OPENBLAS_NUM_THREADS": "1"},
         )
         return json.loads(printed)
 
