@@ -1,4 +1,4 @@
-"""Joint decoding: the labels and tags of one binary tree are chosen so that they agree.
+"""Joint decoding chooses the labels and tags of one binary tree so that they agree.
 
 The network scores each node's chain and each word's tag alone. A labelling also pays a cost for
 each child that its parent almost never has in that place, and for each phrase with no child that

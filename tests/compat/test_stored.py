@@ -109,6 +109,6 @@ def test_saved_spacy_pipeline(version):
 
 
 def test_pickled_spacy_pipeline():
-    pytest.importorskip("spacy")
+    pytest.importorskip("spacy", "3.8")  # The pickle holds objects that earlier versions lack.
     doc = unpickled("pipeline", 2)(TEXT)
     assert describe_doc(doc) == expected(2, "doc") and doc.has_annotation("DEP")

@@ -99,7 +99,7 @@ $(ROOM)/lowest/venv/ready: pyproject.toml
 	$(PYTHON) -m venv $(@D)
 	$(LOWEST)/python $(HERE)/requirements.py --lowest > $(@D)/requirements.txt
 	$(LOWEST)/pip install -q -r $(@D)/requirements.txt \
-		$(TEST_TOOLS) pytest-xdist conllu 'dask[dataframe,distributed]'
+		$(TEST_TOOLS) pytest-xdist apted conllu 'dask[dataframe,distributed]'
 	touch $@
 
 test-lower-bounds: .venv/tools $(ROOM)/lowest/venv/ready

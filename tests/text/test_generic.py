@@ -51,6 +51,7 @@ def test_words(marked):
 
 
 def test_words_agree_with_the_regex_library():
+    pytest.importorskip("regex", "2026.11.18")  # Earlier ones break wrongly after a combining mark.
     parts = [*"ab7.,:; '\"_-א語カ’", "b\u0301", "3\u0301", "🇳🇿", "👩\u200d🚀"]
     choose = random.Random(1)
     cases = ["".join(choose.choices(parts, k=choose.randint(0, 8))) for _ in range(2000)]
