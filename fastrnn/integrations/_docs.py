@@ -77,15 +77,10 @@ def _sentences(docs: Sequence[Doc]) -> Iterator[_Sentence]:
     texts = np.array(distinct, object)[ids].tolist()
     white_space = set(filter(str.isspace, distinct))
     firsts = _first_tokens(docs, doc_bounds, table[:, 2])
+    lasts = np.append(firsts, len(table))[1:]
     owners = doc_bounds.searchsorted(firsts, "right") - 1
-    columns = (
-        owners,
-        doc_bounds[owners],
-        firsts,
-        np.append(firsts[1:], len(table)),
-        table[firsts, 1],
-    )
-    for owner, base, first, last, start_char in zip(*(x.tolist() for x in columns), strict=False):
+    columns = owners, doc_bounds[owners], firsts, lasts, table[firsts, 1]
+    for owner, base, first, last, start_char in zip(*(x.tolist() for x in columns), strict=True):
         words = texts[first:last]
         spaces: tuple[int, ...] = ()
         if white_space and not white_space.isdisjoint(words):

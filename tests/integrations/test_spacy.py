@@ -127,7 +127,6 @@ def test_a_sentence_of_white_space_is_an_empty_tree(nlp):
     assert doc[-1]._.parent == last
 
 
-@pytest.mark.slow
 def test_the_sentences_are_those_of_doc_sents(nlp, parser):
     words = ["Owls", "hoot", "and", "mice", "run"]
     hooked = Doc(nlp.vocab, words=words, sent_starts=[True, True, False, False, False])
@@ -143,6 +142,7 @@ def test_the_sentences_are_those_of_doc_sents(nlp, parser):
         }
 
 
+@pytest.mark.slow
 def test_batches_processes_and_threads_give_the_same_trees(nlp, parser):
     docs = [nlp(text) for text in TEXTS]
     expected = [parses(doc) for doc in docs]
