@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from spacy.attrs import DEP, HEAD, IDX, LEMMA, MORPH, ORTH, POS, SENT_START, TAG
+from spacy.attrs import DEP, HEAD, LEMMA, MORPH, ORTH, POS, SENT_START, TAG
 from spacy.parts_of_speech import IDS
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from fastrnn.base.arrays import Ints, bounds_of
+from fastrnn.base.arrays import Ints
 from fastrnn.base.threads import ordered_map, thread_count
 from fastrnn.errors import InputError
 from fastrnn.forest._columns import Columns
@@ -70,40 +70,34 @@ def parse_docs(
 
 def _sentences(docs: Sequence[Doc]) -> Iterator[_Sentence]:
     """The Docs' sentences, read from arrays, since making a Token or a Span of each is slow."""
-    table = np.concatenate([doc.to_array([ORTH, IDX, SENT_START]) for doc in docs])
-    doc_bounds = bounds_of([len(doc) for doc in docs])
-    hashes, ids = np.unique(table[:, 0], return_inverse=True)
-    distinct = list(map(docs[0].vocab.strings.__getitem__, hashes.tolist()))
-    texts = np.array(distinct, object)[ids].tolist()
-    white_space = set(filter(str.isspace, distinct))
-    firsts = _first_tokens(docs, doc_bounds, table[:, 2])
-    lasts = np.append(firsts, len(table))[1:]
-    owners = doc_bounds.searchsorted(firsts, "right") - 1
-    columns = owners, doc_bounds[owners], firsts, lasts, table[firsts, 1]
-    for owner, base, first, last, start_char in zip(*(x.tolist() for x in columns), strict=True):
-        words = texts[first:last]
-        spaces: tuple[int, ...] = ()
-        if white_space and not white_space.isdisjoint(words):
-            spaces = tuple(place for place, word in enumerate(words) if word in white_space)
-            words = [word for word in words if word not in white_space]
-        yield _Sentence(docs[owner], first - base, last - base, start_char, words, spaces)
+    table = np.concatenate([doc.to_array([ORTH, SENT_START]) for doc in docs])
+    texts = list(map(docs[0].vocab.strings.__getitem__, table[:, 0].tolist()))
+    white_space = set(filter(str.isspace, texts))
+    marks = table[:, 1].astype(np.int8).tobytes()
+    base = 0  # the number of tokens in the earlier Docs
+    for doc in docs:
+        length = len(doc)
+        for start, end in _sentence_ranges(doc, marks[base : base + length]):
+            words = texts[base + start : base + end]
+            spaces: tuple[int, ...] = ()
+            if white_space and not white_space.isdisjoint(words):
+                spaces = tuple(place for place, word in enumerate(words) if word in white_space)
+                words = [word for word in words if word not in white_space]
+            yield _Sentence(doc, start, end, doc[start].idx if start else 0, words, spaces)
+        base += length
 
 
-def _first_tokens(
-    docs: Sequence[Doc], doc_bounds: Ints, marks: NDArray[np.uint64]
-) -> NDArray[np.intp]:
-    """The first token of each sentence, counted across the Docs. `marks` is their SENT_START."""
-    is_first, is_marked = marks == 1, bool(marks.all())
-    for doc, (base, end) in zip(docs, pairwise(doc_bounds.tolist()), strict=True):
-        if not (is_marked or doc.has_annotation(SENT_START)):
-            raise InputError(
-                'the fastrnn component needs sentences: put nlp.add_pipe("sentencizer") before it'
-            )
-        if "sents" in doc.user_hooks:
-            is_first[base:end] = False
-            is_first[[base + span.start for span in doc.sents]] = True
-    is_first[doc_bounds[doc_bounds < len(marks)]] = True
-    return np.flatnonzero(is_first)
+def _sentence_ranges(doc: Doc, marks: bytes) -> list[tuple[int, int]]:
+    """The ranges of `doc.sents`. Each token's mark is 1 if it starts a sentence, or 0 if unset."""
+    # A Doc that is plainly one sentence needs no Span.
+    if marks and 0 not in marks and 1 not in marks[1:] and "sents" not in doc.user_hooks:
+        return [(0, len(marks))]
+    try:
+        return [(span.start, span.end) for span in doc.sents]
+    except ValueError:
+        raise InputError(
+            'the fastrnn component needs sentences: put nlp.add_pipe("sentencizer") before it'
+        ) from None
 
 
 def _with_own_tags(forest: Forest, sentences: list[_Sentence]) -> Forest:
